@@ -120,6 +120,12 @@ class Controls(Queries):
         converged = self.residual <= self._world.settings.tolerance
         return converged if converged.ndim else bool(converged)
 
+    @property
+    def unconverged_steps(self) -> Any:
+        """How many steps have ended short of the tolerance. They were safe, but less exact."""
+        counts = self._remembered("unconverged_steps")[..., 0].astype(int)
+        return counts if counts.ndim else int(counts)
+
     def set_positions(self, positions: inputs.Values) -> None:
         """Set positions, by name or all at once. Mimic followers and loops follow.
 

@@ -103,6 +103,7 @@ class Workspace(CollisionTables, ContactTables):
     leeway = _table(MEMORY, "pair")  # the travel left before that is judged again, and at first
     age = _table(MEMORY, "world")  # steps since these were cleared
     residual = _table(MEMORY, "world")
+    unconverged_steps = _table(MEMORY, "world")
     failed = _table(MEMORY, "world")  # 1 + the coordinate that diverged
     settled_positions = _table(MEMORY)  # as the last step left them, if the model has rows
     settled_velocities = _table(MEMORY)

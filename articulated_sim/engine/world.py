@@ -55,6 +55,7 @@ class World:
             lasting = {name: getattr(heir_to.memory, name) for name in names}
             self.closure = heir_to.closure
         memory = self.layout.allocate(given=lasting)
+        memory.unconverged_steps[:] = heir_to.memory.unconverged_steps if heir_to else 0.0
         self.memory: Memory = memory
         write_dofs(memory, self.layout.coordinates.dofs, self.layout.public if heir_to else 0)
         for name in "dt", "iterations", "tolerance":
@@ -121,5 +122,6 @@ class World:
 
     def forget(self) -> None:
         """Clear what the last step left, after it diverged."""
-        self.memory.memory[:], self.memory.efforts[:] = 0.0, 0.0
+        memory, count = self.memory, self.memory.unconverged_steps[0]
+        memory.memory[:], memory.efforts[:], memory.unconverged_steps[0] = 0.0, 0.0, count
         self.mark_settled()

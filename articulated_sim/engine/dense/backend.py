@@ -159,6 +159,7 @@ class Dense:
         m.settled_positions[: self._n], m.settled_velocities[: self._n] = q, table("velocities")
         m.steps[0] += 1
         m.age[0] += 1
+        m.unconverged_steps[0] += solution.residual > m.option("tolerance")
         return records.DONE
 
     def _refusal(self) -> int:

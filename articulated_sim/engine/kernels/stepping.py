@@ -132,6 +132,8 @@ def take_step(w: Workspace) -> int:
             w.leeway[0] -= w.options.dt * largest(c, c.velocities)
         if _diverged(w):
             status = DIVERGED
+        short = (w.residual[0] > w.options.tolerance) & (w.failed[0] == 0.0)
+        w.unconverged_steps[0] += where(short, 1.0, 0.0)
         w.age[0] += 1.0
     if w.options.charts:
         leave_charts(w, True)

@@ -16,7 +16,7 @@ from articulated_sim.engine.worlds.variations import Variations
 from articulated_sim.errors import SimulationError
 from articulated_sim.model.model import Model
 
-_RESULTS = ("limit_efforts", "friction_efforts", "drive_pieces", "residual")
+_RESULTS = ("limit_efforts", "friction_efforts", "drive_pieces", "residual", "unconverged_steps")
 
 
 class Singles:
