@@ -162,6 +162,13 @@ class Bodies:
             yield body
             body = self.drafts[body].mount.body
 
+    def depth(self) -> int:
+        """Return the most coordinates that move any one body."""
+        depths = [0]
+        for draft in self.drafts[1:]:
+            depths.append(depths[draft.mount.body] + len(draft.coordinates))
+        return max(depths)
+
     def _carried_masses(self) -> list[float]:
         carried = [draft.mass for draft in self.drafts]
         for index in range(len(carried) - 1, 0, -1):

@@ -60,7 +60,6 @@ class Compiled:
         integrator = option("integrator")
         instant = instant or integrator == RK4 or option("loads")
         used = {
-            "motion": looped,
             "projection": looped,
             "instant": instant,
             "drifts": looped and instant,
@@ -70,10 +69,17 @@ class Compiled:
             "loads": option("loads"),
             "contact forces": self._contact,
             "tumbling": self._contact and integrator == EULER,
-            "piles": self._contact and self._memory.lanes == 1 and len(self._memory.islands) > 4,
+            "piles": self._contact and self._memory.lanes == 1 and len(self._memory.assemblies) > 8,
         }
         method = ("euler", "midpoint", "rk4")[integrator]
-        return ["dynamics", "step", method, *self._contact, *(name for name in used if used[name])]
+        return [
+            "dynamics",
+            "motion",
+            "step",
+            method,
+            *self._contact,
+            *(name for name in used if used[name]),
+        ]
 
     @cached_property
     def advance(self) -> Kernel:

@@ -9,11 +9,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from articulated_sim.engine.assemblies import assembly_tables
 from articulated_sim.engine.bodies import SYMMETRIC, Bodies
 from articulated_sim.engine.collision.colliders import Colliders
 from articulated_sim.engine.collision.overlaps import leave_out_overlaps
 from articulated_sim.engine.constraints import Constraints
-from articulated_sim.engine.contact.tables import solver_counts, tree_tables
+from articulated_sim.engine.contact.tables import solver_counts
 from articulated_sim.engine.coordinates import Coordinates
 from articulated_sim.engine.memory import Memory, item_dtype, padded
 from articulated_sim.engine.records import MOVED, TREE, Anchor
@@ -86,8 +87,8 @@ class Layout:
             "balls": np.array(self.coordinates.balls, np.int64),
             **self.constraints.tables(),
             **self.colliders.tables(),
-            **tree_tables(self.bodies, self.coordinates.roles),
         }
+        self.tables |= assembly_tables(self.bodies, self.coordinates.roles, self.tables)
         leave_out_overlaps(self)
         self.touches = bool(self.colliders.pairs.any())
         self.columns = cache(self._columns)
@@ -166,7 +167,7 @@ class Layout:
         """Return new memory for a tile of worlds. It shares the arrays that are `given`."""
         counts = {TABLES[name].per: len(table) for name, table in self.tables.items()}
         counts |= self.colliders.counts()
-        counts |= solver_counts(self.bodies, counts)
+        counts |= solver_counts(counts, self.bodies.depth())
         count = counts["coordinate"] = len(self.coordinates)
         roles, least = np.zeros((2, padded(count)))
         roles[:count] = self.coordinates.roles

@@ -144,6 +144,7 @@ def choose_stages(memory: Memory, laws: Laws) -> None:
     options["soft_limits"] = (
         used["limit_stiffness"].any() or used["limit_damping"].any() or m.spring_pieces.any()
     )
+    options["rebounds"] = used["restitution"].any()
     options["scaled_drives"] = used["acceleration_drive"].any()
     options["drag"] = bodies["linear_drag"].any() or bodies["angular_drag"].any()
     options["loads"] = used["load_friction"].any() or bodies["reach"].any() or weakest < np.inf

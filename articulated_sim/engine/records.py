@@ -140,6 +140,59 @@ class Row(NamedTuple):
     stop_column: int
 
 
+class Span(NamedTuple):
+    first: int
+    stop: int
+
+
+class Assembly(NamedTuple):
+    """Bodies that joints, couplings and loops hold together."""
+
+    first: int  # in `assembly_coordinates`: leaves before their parents, then the rows
+    stop: int
+    root: int  # one of its bodies
+    floats: int  # whether nothing but contact ties it to the world
+
+
+class Line(NamedTuple):
+    """``effort = push - slope * acceleration``."""
+
+    push: Number
+    slope: Number
+
+
+class Tangents(NamedTuple):
+    drive: Line
+    spring: Line
+    stair: Line
+
+
+class AxisState(NamedTuple):
+    """A coordinate's acceleration, and the efforts of its three laws."""
+
+    acceleration: Number
+    drive: Number
+    spring: Number
+    stair: Number
+
+
+class Search(NamedTuple):
+    """How far an island's solve has come."""
+
+    busy: Number
+    smoothing: Number
+    best: Number  # the least misfit of any trial on the sharp laws
+    terms: Number  # how many forces its misfit sums
+    drop: Number  # the least that the smoothing may keep of itself
+
+
+class Energy(NamedTuple):
+    kinetic: Number
+    potential: Number
+    mass: Number
+    momentum: Vec
+
+
 # The roles of coordinates.
 FROZEN = 0.0  # of a joint that is off
 TREE = 1.0
@@ -178,6 +231,7 @@ class Options(NamedTuple):
     charts: int  # some ball joint moves by the rate of its rotation vector
     envelopes: int
     soft_limits: int
+    rebounds: int
     scaled_drives: int
     drag: int
     link_wrenches: int

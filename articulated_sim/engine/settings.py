@@ -13,7 +13,7 @@ from articulated_sim.model.findings import Choice
 from articulated_sim.model.model import Model
 from articulated_sim.model.rotations import Array
 
-ITERATIONS = 1000
+ITERATIONS = 50
 TOLERANCE = 1e-10
 
 
@@ -44,8 +44,8 @@ def _choice(kind: type[Chosen], value: Any) -> Chosen:
         raise InputError(message) from None
 
 
-def _default_integrator(model: Model) -> Integrator:
-    return Integrator.MIDPOINT if model.tree.loops else Integrator.EULER
+def _default_integrator(backend: Backend) -> Integrator:
+    return Integrator.EULER if backend is Backend.NUMPY else Integrator.MIDPOINT
 
 
 def _default_backend() -> Backend:
@@ -81,11 +81,12 @@ class Settings:
         """Check a user's arguments, and fill in those that are None from the model."""
         if not isinstance(model, Model):
             raise InputError(f"The model is {model!r}. Give a Model, such as load() returns.")
+        backend = _default_backend() if backend is None else _choice(Backend, backend)
         return cls(
             inputs.positive(dt, "dt"),
             inputs.finite(model.gravity if gravity is None else gravity, (3,), "gravity").copy(),
-            _default_integrator(model) if integrator is None else _choice(Integrator, integrator),
-            _default_backend() if backend is None else _choice(Backend, backend),
+            _default_integrator(backend) if integrator is None else _choice(Integrator, integrator),
+            backend,
             inputs.count(iterations, "iterations", least=1),
             inputs.positive(tolerance, "tolerance"),
         )
@@ -93,8 +94,6 @@ class Settings:
     def arguments(self, model: Model) -> dict[str, Any]:
         """Return the arguments that make these settings, with None where `model` implies one."""
         arguments = dict(vars(self))
-        if self.integrator is _default_integrator(model):
-            arguments["integrator"] = None
         if tuple(self.gravity) == model.gravity:
             arguments["gravity"] = None
         return arguments

@@ -20,7 +20,10 @@ from articulated_sim.engine.declaration import (
 from articulated_sim.engine.declaration import table as _table
 from articulated_sim.engine.records import (
     Anchor,
+    Assembly,
+    AxisState,
     Body,
+    Energy,
     Gauge,
     Lever,
     Moments,
@@ -28,8 +31,11 @@ from articulated_sim.engine.records import (
     Options,
     Pose,
     Row,
+    Search,
+    Span,
     Spatial,
     SpatialInertia,
+    Tangents,
     Term,
     Vec,
 )
@@ -57,6 +63,12 @@ class Workspace(CollisionTables, ContactTables):
     roles = _table(SHARED)
     charted = _table(SHARED)  # at a ball's first coordinate
     least_inertia = _table(SHARED)
+    assemblies = _table(SHARED, "assembly", Assembly)
+    assembly_coordinates = _table(SHARED, "member", int)
+    body_assemblies = _table(SHARED, "body", int)
+    coordinate_assemblies = _table(SHARED, "coordinate", int)
+    drifting = _table(SHARED, "coordinate", int)  # whether it slides a whole assembly
+    row_numbers = _table(SHARED, "coordinate", int)  # -1 for the tree's own
 
     stiffness = _table(PARAMETER)
     damping = _table(PARAMETER)
@@ -147,6 +159,36 @@ class Workspace(CollisionTables, ContactTables):
     slopes = _table(SCRATCH)
     pins = _table(SCRATCH)  # a prescribed acceleration, or NaN
     violations = _table(SCRATCH)
+    miss = _table(SCRATCH, "world")  # of the last solve
+    drive_efforts = _table(SCRATCH)  # as solved
+    spring_efforts = _table(SCRATCH)
+    stair_efforts = _table(SCRATCH)
+
+    rounding = _table(SCRATCH, "world", int)  # whether any law is rounded
+    rounded = _table(SCRATCH)
+    impedances = _table(SCRATCH)  # rho
+    tangent_lines = _table(SCRATCH, "coordinate", Tangents)
+    axis_trials = _table(SCRATCH, "coordinate", AxisState)
+    axis_iterates = _table(SCRATCH, "coordinate", AxisState)
+
+    island_count = _table(SCRATCH, "world", int)
+    leaders = _table(SCRATCH, "assembly", int)  # towards the first assembly of the same island
+    assembly_islands = _table(SCRATCH, "assembly", int)
+    island_assemblies = _table(SCRATCH, "assembly", Span)  # in the lists below
+    island_coordinates = _table(SCRATCH, "assembly", Span)
+    island_contacts = _table(SCRATCH, "assembly", Span)
+    listed_assemblies = _table(SCRATCH, "assembly", int)
+    listed_coordinates = _table(SCRATCH, "member", int)
+    listed_contacts = _table(SCRATCH, "contact", int)
+    searches = _table(SCRATCH, "assembly", Search)
+    island_misses = _table(SCRATCH, "assembly")
+
+    auditing = _table(SCRATCH, "world", int)  # whether any island's energy is
+    audited = _table(SCRATCH, "assembly")
+    excesses = _table(SCRATCH, "assembly")  # of energy [J]
+    drive_works = _table(SCRATCH, "assembly")  # the part that comes of the end's velocity
+    bearing = _table(SCRATCH, "assembly")  # whether any of its contacts has a force
+    energies = _table(SCRATCH, "assembly", Energy)
 
     responses = _table(SCRATCH, "coordinate", Spatial)  # the wrench for a unit acceleration
     inertias = _table(SCRATCH)

@@ -164,9 +164,11 @@ class Colliders:
 
     def counts(self) -> dict[str, int]:
         """Return the sizes of the scratch tables."""
-        scalar = not self.wide
+        scalar, pairs = not self.wide, self.pairs.sum().item()
         return {
-            "contact": MOST_POINTS * min(self.pairs.sum().item(), _PAIRS_EACH * len(self.shapes)),
+            "contact": MOST_POINTS * min(pairs, _PAIRS_EACH * len(self.shapes))
+            if scalar
+            else (MOST_POINTS + 1) * pairs,  # some worlds may have a line where others have a face
             # Three parts, each with room for one polygon clipped by another.
             "outline_point": scalar * 3 * 2 * (max(self._hulls.most_corners, RIM_POINTS) + 1),
             "polytope_corner": scalar * MOST_VERTICES,

@@ -32,6 +32,7 @@ class CollisionTables:
     contact_count = table(SCRATCH, "world", int)  # more than there is room for, on overflow
     contact_pairs = table(SCRATCH, "contact", ShapePair)
     contacts = table(SCRATCH, "contact", Contact)
+    contact_weights = table(SCRATCH, "contact", float)  # how many springs each stands for
 
     placed = table(SCRATCH, "shape", Placed)
     bounds = table(SCRATCH, "shape", Bounds)  # around all that a shape may sweep

@@ -43,7 +43,7 @@ def _solved(world: World) -> tuple[NDArray[np.int64], NDArray[Any], Array]:
     count = min(int(memory.contact_count[0]), len(memory.contacts))
     pairs = memory.contact_pairs[:count]
     touching = memory.shapes["link"][np.column_stack([pairs["a"], pairs["b"]])]
-    forces = np.einsum("cij,ci->cj", memory.contact_axes[:count], memory.bond_efforts[:count])
+    forces = np.einsum("cij,ci->cj", memory.contact_axes[:count], memory.borne_forces[:count])
     return touching, memory.contacts[:count], forces
 
 

@@ -112,7 +112,7 @@ def factor_tree(w: Workspace) -> None:
             _factor_joint(w, i)
 
 
-@stage("midpoint", "projection", "contact forces")
+@stage("step", "projection")
 def reload_tree(w: Workspace) -> None:
     """Pass new forces inward, where the inertias, the slopes and the pinned set are as before."""
     for i in range(len(w.bodies) - 1, 0, -1):

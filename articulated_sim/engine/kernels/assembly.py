@@ -10,6 +10,7 @@ from articulated_sim.engine.kernels.glue.numbers import maximum, where
 from articulated_sim.engine.kernels.glue.stages import entry, inline, stage
 from articulated_sim.engine.kernels.glue.workspace import packed, per_world
 from articulated_sim.engine.kernels.laws import is_locked
+from articulated_sim.engine.kernels.linear import drop_laws
 from articulated_sim.engine.kernels.motion import (
     displace,
     enter_charts,
@@ -21,7 +22,6 @@ from articulated_sim.engine.kernels.motion import (
 from articulated_sim.engine.kernels.projection import project_velocities
 from articulated_sim.engine.kernels.redundancy import find_redundant_rows, forget_inertia
 from articulated_sim.engine.kernels.rows import accelerate_rows, factor_rows, solve_rows, trace_row
-from articulated_sim.engine.kernels.solver import drop_laws
 from articulated_sim.engine.kernels.tree import place_bodies
 from articulated_sim.engine.records import FROZEN, MOVED
 from articulated_sim.engine.tables import Workspace
@@ -60,7 +60,6 @@ def forget_forces(w: Workspace) -> None:
     forget_inertia(w)
     fill(c.drifts, 0.0)
     fill(c.pushes, 0.0)
-    fill(c.grips, 0.0)
 
 
 @stage("assembly")

@@ -14,7 +14,6 @@ The law is the sum of viscous friction and three parts, each of which is on one 
 from __future__ import annotations
 
 import math
-from typing import NamedTuple
 
 from articulated_sim.engine.kernels.algebra import clip, sign
 from articulated_sim.engine.kernels.glue.numbers import (
@@ -26,17 +25,19 @@ from articulated_sim.engine.kernels.glue.numbers import (
 )
 from articulated_sim.engine.kernels.glue.stages import inline, stage
 from articulated_sim.engine.kernels.glue.workspace import packed
-from articulated_sim.engine.records import AT_REST, EULER, FROZEN, LINEAR, MIDPOINT, MOVED, Number
+from articulated_sim.engine.records import (
+    AT_REST,
+    EULER,
+    FROZEN,
+    LINEAR,
+    MIDPOINT,
+    MOVED,
+    Line,
+    Number,
+)
 from articulated_sim.engine.tables import Workspace
 
 _STEEPEST = 1e-9  # the least speed gradient: a sheer drop would need a pin of its own
-
-
-class Line(NamedTuple):
-    """``effort = push - slope * acceleration``."""
-
-    push: Number
-    slope: Number
 
 
 @inline
@@ -177,6 +178,8 @@ def prepare_laws(w: Workspace) -> None:
         viscous = _spring(c, k, c.zero, c.zero + c.viscous_friction[k], c.zero, c.zero)
         c.viscous_pushes[k], c.viscous_slopes[k] = viscous
         _prepare_stair(c, k)
+        c.rounded[k] = 0.0
+    w.rounding[0] = 0
     if c.options.soft_limits:
         _prepare_soft_limits(w)
 
@@ -247,10 +250,12 @@ def linearise_laws(w: Workspace) -> None:
         line = drive_line(c, k) + soft_limit_line(c, k)
         piece = c.stair_pieces[k]
         sliding = abs(piece) == 1.0
-        c.pushes[k] = line.push + c.viscous_pushes[k] - where(sliding, piece * c.grips[k], 0.0)
-        c.slopes[k] = line.slope + c.viscous_slopes[k] + c.armature[k]
+        push = line.push + c.viscous_pushes[k] - where(sliding, piece * c.grips[k], 0.0)
+        slope = line.slope + c.viscous_slopes[k] + c.armature[k]
         pin = where(piece == 0.0, stopping(c, k), where(piece < 0.0, c.lowest[k], c.highest[k]))
-        c.pins[k] = where(sliding, math.nan, pin)
+        sharp = c.rounded[k] == 0.0
+        c.pushes[k], c.slopes[k] = where(sharp, push, c.pushes[k]), where(sharp, slope, c.slopes[k])
+        c.pins[k] = where(sharp, where(sliding, math.nan, pin), c.pins[k])
 
 
 @stage("step")
@@ -259,16 +264,21 @@ def record_efforts(w: Workspace, kept: float, weight: float) -> None:
     c = packed(w)
     for k in range(len(c.positions)):
         a, piece, grip = c.accelerations[k], c.stair_pieces[k], c.grips[k]
-        pin = where(abs(piece) == 1.0, 0.0, reaction(c, k))
-        dry = where(c.lowest[k] < c.highest[k], -sign(piece) * grip, 0.0)
-        dry = where(piece == 0.0, pin, dry)
+        sharp, most = c.rounded[k] == 0.0, c.max_effort[k]
+        drive = where(sharp, clip(effort_at(drive_line(c, k), a), -most, most), c.drive_efforts[k])
+        spring = where(sharp, effort_at(soft_limit_line(c, k), a), c.spring_efforts[k])
+        stair = where(abs(piece) == 1.0, -piece * grip, reaction(c, k))
+        stair = where(sharp, stair, c.stair_efforts[k])
+        c.drive_efforts[k], c.stair_efforts[k] = drive, stair
+        dry = where(abs(piece) == 2.0, -sign(piece) * grip, clip(stair, -grip, grip))
+        dry = where(c.lowest[k] < c.highest[k], dry, 0.0)
         friction = dry + effort_at(Line(c.viscous_pushes[k], c.viscous_slopes[k]), a)
-        wall, drive = where(abs(piece) == 2.0, pin - dry, 0.0), effort_at(drive_line(c, k), a)
+        wall = where(sharp & (abs(piece) < 2.0), 0.0, stair - dry)
         # At its maximum velocity an actuator eases off, and does not push against a brake.
         side, speed = sign(piece), abs(c.start_velocities[k] + c.options.dt * a)
         eased = side * maximum(minimum(side * drive, -side * wall), 0.0)
         eased = where(_negligible(c.max_velocity[k] - speed), eased, 0.0)
-        limit = wall + eased + effort_at(soft_limit_line(c, k), a)
+        limit = wall + eased + spring
         share, c.last_accelerations[k] = where(c.roles[k] == FROZEN, 0.0, weight), a
         c.efforts[k] = kept * c.efforts[k] + share * (drive - eased)
         c.limit_efforts[k] = kept * c.limit_efforts[k] + share * limit

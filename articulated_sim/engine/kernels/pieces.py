@@ -10,18 +10,17 @@ import math
 from typing import NamedTuple
 
 from articulated_sim.engine.kernels.algebra import sign
-from articulated_sim.engine.kernels.glue.numbers import maximum, minimum, where
+from articulated_sim.engine.kernels.glue.numbers import anywhere, maximum, minimum, where
 from articulated_sim.engine.kernels.glue.stages import inline, stage
 from articulated_sim.engine.kernels.glue.workspace import packed, per_world
 from articulated_sim.engine.kernels.laws import (
-    Line,
     drive_line,
     effort_at,
     envelope,
     reaction,
     stopping,
 )
-from articulated_sim.engine.records import FROZEN, Number
+from articulated_sim.engine.records import FROZEN, Line, Number
 from articulated_sim.engine.tables import Workspace
 
 
@@ -98,32 +97,22 @@ def judge_pieces(w: Workspace) -> Number:
     for k in range(len(c.positions)):
         stair, spring, drive = _judge(c, k)
         miss = maximum(maximum(maximum(0.0, stair.miss), spring.miss), drive.miss)
-        miss = c.violations[k] = where(c.roles[k] == FROZEN, 0.0, miss)
+        miss = c.violations[k] = where((c.roles[k] == FROZEN) | (c.rounded[k] != 0.0), 0.0, miss)
         worst = maximum(worst, miss)
     return per_world(c, worst)
 
 
 @stage("step")
-def revise_pieces(w: Workspace, careful: Number) -> Number:
-    """Move the pieces that were missed, and return how many coordinates had one.
-
-    Where `careful` is not 0, only the first moves. That is Murty's rule, which cannot cycle.
-    """
-    tolerance, count = w.options.tolerance, w.zero
-    for k in range(len(w.positions)):
-        missed = w.violations[k] > tolerance
-        w.violations[k] = where(missed & ((careful == 0.0) | (count == 0.0)), 1.0 + careful, 0.0)
-        count += where(missed, 1.0, 0.0)
-    c = packed(w)
+def revise_pieces(w: Workspace) -> bool:
+    """Move the pieces that were missed, and return whether there were any."""
+    c, tolerance, revised = packed(w), w.options.tolerance, False
     for k in range(len(c.positions)):
-        stair, spring, drive = _judge(c, k)
-        allowed, all_parts = c.violations[k] > 0.0, c.violations[k] == 1.0
-        moves = allowed & (stair.miss > tolerance)
-        c.stair_pieces[k] = where(moves, stair.piece, c.stair_pieces[k])
-        allowed &= all_parts | ~moves
-        moves = allowed & (spring.miss > tolerance)
+        missed = (c.violations[k] > tolerance) & (c.rounded[k] == 0.0)
+        if not anywhere(missed):
+            continue
+        (stair, spring, drive), revised = _judge(c, k), True
+        c.stair_pieces[k] = where(missed & (stair.miss > tolerance), stair.piece, c.stair_pieces[k])
+        moves = missed & (spring.miss > tolerance)
         c.spring_pieces[k] = where(moves, spring.piece, c.spring_pieces[k])
-        allowed &= all_parts | ~moves
-        moves = allowed & (drive.miss > tolerance)
-        c.drive_pieces[k] = where(moves, drive.piece, c.drive_pieces[k])
-    return count
+        c.drive_pieces[k] = where(missed & (drive.miss > tolerance), drive.piece, c.drive_pieces[k])
+    return revised

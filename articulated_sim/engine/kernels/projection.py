@@ -19,8 +19,8 @@ from articulated_sim.engine.kernels.glue.numbers import (
 from articulated_sim.engine.kernels.glue.stages import inline, stage
 from articulated_sim.engine.kernels.glue.workspace import lane_count, packed, per_world
 from articulated_sim.engine.kernels.laws import is_locked, lead, within_limits
+from articulated_sim.engine.kernels.linear import drop_laws, solve_linear
 from articulated_sim.engine.kernels.motion import displace, largest, observe
-from articulated_sim.engine.kernels.solver import drop_laws, solve_linear
 from articulated_sim.engine.kernels.tree import load_bodies
 from articulated_sim.engine.records import FROZEN, LINEAR, MOVED, Number
 from articulated_sim.engine.tables import Workspace
@@ -91,7 +91,8 @@ def project(w: Workspace) -> None:
     for k in range(len(c.positions)):
         travel = lead(c) * c.start_velocities[k] + (h - lead(c)) * c.velocities[k]
         meant = where(c.roles[k] >= LINEAR, c.start_positions[k] + travel, c.positions[k])
-        c.goals[k] = where(is_set(c.pins[k]), within_limits(c, k, meant), math.nan)
+        pinned = (abs(c.stair_pieces[k]) != 1.0) & (c.roles[k] != FROZEN)
+        c.goals[k] = where(pinned, within_limits(c, k, meant), math.nan)
         c.drifts[k] = 0.0
     drop_laws(w)
     observe(w)

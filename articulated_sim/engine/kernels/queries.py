@@ -28,7 +28,7 @@ from articulated_sim.engine.kernels.glue.buffers import integers_at, numbers_at
 from articulated_sim.engine.kernels.glue.numbers import anywhere
 from articulated_sim.engine.kernels.glue.stages import entry, inline
 from articulated_sim.engine.kernels.glue.workspace import packed
-from articulated_sim.engine.kernels.solver import drop_laws
+from articulated_sim.engine.kernels.linear import drop_laws
 from articulated_sim.engine.kernels.tree import (
     load_bodies,
     move_bodies,

@@ -91,6 +91,19 @@ def _multiply_rows(w: Workspace, row: Row, last: int) -> None:
 
 
 @stage("rows")
+def row_inertia(w: Workspace, r: int) -> Number:
+    """Trace a row, and return about the effort for its unit acceleration. `saved` gets D^-1 y."""
+    row, lightness = w.rows[r], w.zero + 1e-30
+    trace_row(w, r)
+    for j in range(row.first_column, row.stop_column):
+        k = w.row_columns[j]
+        effort = w.traces[r * len(w.positions) + k]
+        w.saved[k] = effort * w.compliances[k]
+        lightness += effort * effort / (w.inertias[k] + w.slopes[k])
+    return 1.0 / lightness
+
+
+@stage("rows")
 def factor_rows(w: Workspace, softness: Number) -> None:
     """Factor ``A + 1 / slopes`` for the rows that exert anything; pinned ones get `softness`."""
     size, count = len(w.rows), 0
@@ -98,21 +111,12 @@ def factor_rows(w: Workspace, softness: Number) -> None:
         row = w.rows[r]
         pinned, slope = is_set(w.pins[row.coordinate]), w.slopes[row.coordinate]
         w.inertias[row.coordinate], w.needs[row.coordinate] = 1.0, 0.0
-        lawful = (slope != 0.0) | (w.pushes[row.coordinate] != 0.0)
-        exerts = pinned | lawful
+        exerts = pinned | (slope != 0.0) | (w.pushes[row.coordinate] != 0.0)
         if not anywhere(exerts):
             continue
-        trace_row(w, r)
-        lightness = w.zero + 1e-30
-        for j in range(row.first_column, row.stop_column):
-            k = w.row_columns[j]
-            effort = w.traces[r * len(w.positions) + k]
-            w.saved[k] = effort * w.compliances[k]
-            lightness += effort * effort / (w.inertias[k] + w.slopes[k])
-        w.inertias[row.coordinate] = where(exerts, 1.0 / lightness, 1.0)
-        # A row with other laws than its pin stays hard, or its pieces would no longer meet.
-        give = where(lawful | (w.grips[row.coordinate] != 0.0), 0.0, softness)
-        w.row_softness[count] = where(pinned, give, 1.0 / maximum(slope, tiny(slope)))
+        inertia = row_inertia(w, r)
+        w.inertias[row.coordinate] = where(exerts, inertia, 1.0)
+        w.row_softness[count] = where(pinned, softness, 1.0 / maximum(slope, tiny(slope)))
         w.active_rows[count] = r
 
         # One more row of L D L', in which `row_efforts` holds the row of L D for now.
@@ -126,11 +130,25 @@ def factor_rows(w: Workspace, softness: Number) -> None:
             w.row_factor[count * size + j] = entry * w.row_compliances[j]
             pivot -= entry * entry * w.row_compliances[j]
         # Rows that pins have made dependent stay slightly soft: in conflict, they push pins off.
-        least = by_precision(pivot, _DEPENDENT[0], _DEPENDENT[1]) * lightness
+        least = by_precision(pivot, _DEPENDENT[0], _DEPENDENT[1]) / inertia
         w.row_dependent[count] = where(pivot < least, 1.0, 0.0)
         w.row_compliances[count] = where(exerts, 1.0 / maximum(pivot, least), 0.0)
         count += 1
     w.active_rows[size] = count
+
+
+@stage("rows")
+def held_by_rows(w: Workspace) -> Number:
+    """Return how much of ``y' D^-1 y`` the factored rows take away, with ``D^-1 y`` in `saved`."""
+    size, held = len(w.rows), w.zero
+    for j in range(w.active_rows[size]):
+        r = w.active_rows[j]
+        coupling = _row_product(w, w.rows[r], r, w.saved)
+        for i in range(j):
+            coupling -= w.row_factor[j * size + i] * w.row_efforts[i]
+        w.row_efforts[j] = coupling = where(w.row_dependent[j] != 0.0, 0.0, coupling)
+        held += coupling * coupling * w.row_compliances[j]
+    return held
 
 
 @stage("rows")

@@ -1,170 +1,302 @@
-"""The accelerations of one step: linear solves, until every law is on the right piece.
+"""The accelerations of one step: drives, limits, friction, couplings, loops and contacts at once.
 
-This is block principal pivoting (Judice and Pires, 1994), started from the last step's pieces.
-So the usual step is one solve, and its answer is exact: nothing is a penalty, and nothing creeps.
+    M a + bias = sum of J' f,    with each force f on its law at the acceleration J a
+
+Each iteration replaces every law by a straight line, and solves for a trial. The first takes the
+last step's pieces and contact forces, and is usually the answer. The next few move each law that
+was missed to its neighbouring piece, which is exact as soon as the pieces are right. If they still
+are not, the laws' corners are rounded, and sharpened again as Newton's method follows them with a
+line search. An island that runs out of iterations is closed with forces that its laws allow.
 """
 
 from __future__ import annotations
 
 import math
-from typing import NamedTuple
 
-from articulated_sim.engine.kernels.algebra import along, wrench_from, zero_spatial
-from articulated_sim.engine.kernels.articulated import (
-    accelerate_tree,
-    factor_tree,
-    is_set,
-    last_coordinate,
-    reload_tree,
+from articulated_sim.engine.kernels.algebra import clip
+from articulated_sim.engine.kernels.articulated import is_set
+from articulated_sim.engine.kernels.contact.law import (
+    contact_misfit,
+    judge_contacts,
+    move_contacts,
+    project_contacts,
+    stop_bouncing,
 )
-from articulated_sim.engine.kernels.contact.forces import lift_contact_forces, solve_contacts
+from articulated_sim.engine.kernels.contact.newton import newton_island
+from articulated_sim.engine.kernels.contact.points import press_bodies
+from articulated_sim.engine.kernels.contact.sweeps import sweep_contacts
 from articulated_sim.engine.kernels.glue.numbers import (
     anywhere,
     by_precision,
     maximum,
-    minimum,
+    sqrt,
     where,
 )
 from articulated_sim.engine.kernels.glue.stages import inline, stage
-from articulated_sim.engine.kernels.glue.workspace import lane_count, packed
+from articulated_sim.engine.kernels.glue.workspace import lane_count
+from articulated_sim.engine.kernels.islands import contact_count, find_islands, is_pile
 from articulated_sim.engine.kernels.laws import linearise_laws
+from articulated_sim.engine.kernels.linear import solve_linear
 from articulated_sim.engine.kernels.pieces import judge_pieces, revise_pieces
-from articulated_sim.engine.kernels.rows import accelerate_rows, factor_rows, solve_rows, trace_row
-from articulated_sim.engine.records import MOVED, Number
+from articulated_sim.engine.kernels.rounded_laws import (
+    adopt_trial,
+    axis_misfit,
+    round_laws,
+    solved_state,
+)
+from articulated_sim.engine.kernels.rows import row_inertia
+from articulated_sim.engine.records import Number, Search
 from articulated_sim.engine.tables import Workspace
 
-_PATIENCE = 4.0  # solves that may fail to lower the count of missed pieces before one at a time
-_HARDEST = 1e-10, 1e-5  # the least softness, as a share of the lightest row's own response
-_HARDENING = 0.1  # from one stage to the next
+SHARP = 5  # trials on the laws as they are
+_CLOSING = 4  # trials after the last iteration, to keep within the limits
+_HALVINGS = 6  # of a step, in the line search
+_SHARPENING = 0.2  # the most that the smoothing keeps of itself, after a good step
+_IMPEDANCE = 3.0  # rho, over the articulated inertia: neighbours that are held add to that
+_ROUND_OFF = 1e-13, 1e-6  # of an effort
+
+# An iteration on a pile costs hundreds of sweeps, so a pile that moves gets those first.
+_STILL = 1e-3  # m/s
+_DEEPEST = 5e-4  # m: what sweeps may leave a contact to sink in a step
+_AFFORDABLE = 150.0  # coordinates: above this, a pile's iterations fall with their square
+_FEWEST, _WORTHWHILE = 3, 12  # iterations: for any pile, and to begin on one that moves
 
 
 @inline
-def _factor(w: Workspace, refactor: bool, softness: Number) -> None:
-    if not refactor:
-        reload_tree(w)
-        return
-    factor_tree(w)
-    if len(w.rows):
-        factor_rows(w, softness)
-
-
-@inline
-def solve_linear(w: Workspace, refactor: bool, slack: float) -> None:
-    """Solve for the present pushes, slopes and pins, with no contacts."""
-    _factor(w, refactor, w.zero)
-    _substitute(w, slack)
-
-
-@inline
-def _substitute(w: Workspace, slack: float) -> None:
-    if len(w.rows):
-        solve_rows(w, slack)
-    accelerate_tree(w)
-    if len(w.rows):
-        accelerate_rows(w)
-
-
-class Give(NamedTuple):
-    """How far pinned rows give way, for a solve that has more pins than mobility.
-
-    Pivots wander then. So the rows are made soft, and hardened by stages until they are exact. If
-    that stalls too they keep the `least` softness, with which Murty's rule must end.
-    """
-
-    softness: Number
-    least: Number
-    easings: Number  # how often they were made soft
-
-
-@inline
-def _next_give(w: Workspace, give: Give, stalled: Number, hardens: Number) -> Give:
-    softness, least, easings = give
-    hardest = by_precision(softness, _HARDEST[0], _HARDEST[1])
-    for j in range(w.active_rows[len(w.rows)]):
-        k = w.rows[w.active_rows[j]].coordinate
-        counts = is_set(w.pins[k]) & (softness == 0.0)
-        least = maximum(least, where(counts, hardest / w.inertias[k], 0.0))
-    eases = stalled & (softness == 0.0) & (least > 0.0)
-    softness = where(hardens, where(softness > least, _HARDENING * softness, 0.0), softness)
-    softness = where(eases, where(easings == 0.0, least / hardest, least), softness)
-    return Give(softness, least, easings + where(eases, 1.0, 0.0))
+def _solve_lines(w: Workspace, refactor: bool) -> None:
+    slack = w.options.tolerance / w.options.dt
+    # A lane that is solved goes round again with its neighbours, and must get the same bits.
+    solve_linear(w, refactor or lane_count(w) > 1, slack)
 
 
 @stage("step")
-def solve(w: Workspace, refactor: bool) -> None:
-    """Solve the prepared laws. Without `refactor`, only bias forces are new since the last call."""
-    h, tolerance = w.options.dt, w.options.tolerance
-    fewest, stalls, miss = w.zero + math.inf, w.zero, w.zero
-    give = Give(w.zero, w.zero, w.zero)
-    # A lane that is solved goes round again with its neighbours, and must get the same bits.
-    reloads = lane_count(w) > 1 and not refactor
-    if reloads and len(w.contacts):
-        refactor, reloads = True, False
-    for iteration in range(1, w.options.iterations + 1):
-        if refactor:
-            linearise_laws(w)
-        if iteration > 1 and len(w.contacts):
-            lift_contact_forces(w)
-        _factor(w, refactor, give.softness)
-        if refactor and reloads:
-            reload_tree(w)
-        if len(w.contacts):
-            solve_contacts(w, refactor)
-        _substitute(w, tolerance / h)
-        miss = judge_pieces(w)
-        hardens = (miss <= tolerance) & (give.softness > 0.0) & (give.easings < 2.0)
-        if iteration == w.options.iterations or not anywhere((miss > tolerance) | hardens):
-            break
-        count, refactor = revise_pieces(w, where(stalls < _PATIENCE, 0.0, 1.0)), True
-        fewest, stalls = minimum(fewest, count), where(count < fewest, 0.0, stalls + 1)
-        before, give = give, _next_give(w, give, (count > 0.0) & (stalls >= _PATIENCE), hardens)
-        afresh = give.softness != before.softness
-        fewest, stalls = where(afresh, math.inf, fewest), where(afresh, 0.0, stalls)
-    for j in range(w.active_rows[len(w.rows)]):
+def solve(w: Workspace, due: Number, refactor: bool) -> Number:
+    """Solve the prepared laws where `due`, and return how many trials that took.
+
+    Without `refactor`, only the bias forces are new since the last call.
+    """
+    if refactor:
+        linearise_laws(w)
+    if len(w.contacts):
+        press_bodies(w, True)
+    _solve_lines(w, refactor)
+    miss, trials = judge_pieces(w), w.zero + 1.0
+    if contact_count(w) or anywhere((due != 0.0) & (miss > w.options.tolerance)):
+        trials = _iterate(w, due)
+    else:
+        w.miss[0] = where(due != 0.0, miss, w.miss[0])
+    for j in range(w.active_rows[len(w.rows)]):  # pins that conflict
         k = w.rows[w.active_rows[j]].coordinate
-        miss = maximum(miss, where(is_set(w.pins[k]), h * abs(w.accelerations[k] - w.pins[k]), 0.0))
-    w.residual[0] = maximum(maximum(w.residual[0], miss), w.contact_miss[0])
+        miss = where(is_set(w.pins[k]), w.options.dt * abs(w.accelerations[k] - w.pins[k]), 0.0)
+        w.miss[0] = maximum(w.miss[0], miss)
+    return trials
 
 
-@stage("dynamics")
-def drop_laws(w: Workspace) -> None:
-    """Leave only the armature in the linear solve, and the pins of kinematic links."""
-    c = packed(w)
-    for k in range(len(c.positions)):
-        c.pushes[k], c.slopes[k] = 0.0, c.armature[k]
-        c.pins[k] = where(c.roles[k] == MOVED, 0.0, math.nan)
+@stage("step")
+def _iterate(w: Workspace, due: Number) -> Number:
+    if not len(w.contacts):
+        find_islands(w)
+    zero, trials = w.zero, w.zero + 1.0
+    for island in range(w.island_count[0]):
+        w.searches[island] = Search(due, zero, zero + math.inf, zero, zero + _SHARPENING)
+    for trial in range(1, w.options.iterations + _CLOSING + 1):
+        busy = zero
+        for island in range(w.island_count[0]):
+            if anywhere(w.searches[island].busy != 0.0):
+                _review(w, island, trial)
+                busy = maximum(busy, w.searches[island].busy)
+        if not anywhere(busy != 0.0):
+            break
+        trials += busy
+        if revise_pieces(w) or w.rounding[0]:
+            linearise_laws(w)
+            _solve_lines(w, True)
+        if contact_count(w):
+            _improve_contacts(w, trial)
+            press_bodies(w, False)
+            _solve_lines(w, False)
+        judge_pieces(w)
+    miss = zero
+    for island in range(w.island_count[0]):
+        miss = maximum(miss, w.island_misses[island])
+    w.miss[0] = where(due != 0.0, miss, w.miss[0])
+    return trials
 
 
 @inline
-def _tree_lightness(w: Workspace, i: int, last: int) -> Number:
-    lightness, force, own = w.zero, zero_spatial(w.zero), 1.0
-    while i:
-        body = w.bodies[i]
-        for k in range(last, body.first - 1, -1):
-            effort, own = own + along(w.axes[k], k < body.first + body.slides, force), 0.0
-            lightness += effort * effort * w.compliances[k]
-            force -= (effort * w.compliances[k]) * w.responses[k]
-        force, i = wrench_from(force, w.arms[i]), body.parent
-        last = last_coordinate(w.bodies[i])
-    return lightness
+def _last_iteration(w: Workspace, island: int) -> int:
+    most, (first, stop) = w.options.iterations, w.island_coordinates[island]
+    if not is_pile(w, island):
+        return most
+    return min(most, max(_FEWEST, int(most * (_AFFORDABLE / (stop - first)) ** 2)))
 
 
-@stage("lightness")
-def weigh_coordinates(w: Workspace, every: Number) -> None:
-    """Find ``J M^-1 J'`` on the loaded tree, for acceleration drives, or all where `every`."""
-    drop_laws(w)
-    factor_tree(w)
-    for i in range(1, len(w.bodies)):
-        for k in range(w.bodies[i].first, last_coordinate(w.bodies[i]) + 1):
-            due = every + w.acceleration_drive[k] != 0.0
-            if anywhere(due):
-                w.lightness[k] = where(due, _tree_lightness(w, i, k), w.lightness[k])
-    for r in range(len(w.rows)):
-        row, lightness = w.rows[r], w.zero
-        due = every + w.acceleration_drive[row.coordinate] != 0.0
-        if anywhere(due):
-            trace_row(w, r)
-            for j in range(row.first_column, row.stop_column):
-                effort = w.traces[r * len(w.positions) + w.row_columns[j]]
-                lightness += effort * effort * w.compliances[w.row_columns[j]]
-            w.lightness[row.coordinate] = where(due, lightness, w.lightness[row.coordinate])
+@inline
+def _is_swept(w: Workspace, island: int) -> bool:
+    return is_pile(w, island) and anywhere(w.island_speeds[island] > _STILL)
+
+
+@stage("contact forces")
+def _improve_contacts(w: Workspace, trial: int) -> None:
+    for island in range(w.island_count[0]):
+        search, contacts = w.searches[island], w.island_contacts[island]
+        if contacts.first == contacts.stop or not anywhere(search.busy != 0.0):
+            continue
+        last = _last_iteration(w, island)
+        if trial >= last or (_is_swept(w, island) and (trial == 1 or last < _WORTHWHILE)):
+            sweep_contacts(w, island, search.busy, _DEEPEST / w.options.dt)
+        else:
+            newton_island(w, island, search.busy, trial == 1, trial >= SHARP)
+
+
+@inline
+def _judge_axes(w: Workspace, island: int, rounded: bool) -> tuple[Number, Number]:
+    """Return the worst miss of an island's coordinates, and the sum of their misfits."""
+    h, span, worst, total = w.options.dt, w.island_coordinates[island], w.zero, w.zero
+    for j in range(span.first, span.stop):
+        k = w.listed_coordinates[j]
+        if rounded:
+            w.axis_trials[k] = state = solved_state(w, k)
+            misfit, rho = axis_misfit(w, k, w.zero + 1.0, w.zero), w.impedances[k]
+            noise = by_precision(rho, _ROUND_OFF[0], _ROUND_OFF[1])
+            noise *= abs(state.acceleration) + (abs(state.drive) + abs(state.stair)) / rho
+            miss = h * (sqrt(misfit / rho) - noise)
+        else:
+            miss = w.violations[k]
+            misfit = (w.inertias[k] + w.armature[k]) * (miss / h) * (miss / h)
+        worst, total = maximum(worst, miss), total + misfit
+    return worst, total
+
+
+@stage("step")
+def _review(w: Workspace, island: int, trial: int) -> None:
+    """Judge an island's trial, and if it misses, prepare the laws for the next."""
+    search, span, last = (
+        w.searches[island],
+        w.island_coordinates[island],
+        _last_iteration(w, island),
+    )
+    tolerance, was_busy, touches = w.options.tolerance, search.busy != 0.0, contact_count(w) > 0
+    axis_miss, misfit = _judge_axes(w, island, trial > min(SHARP, last))
+    contact_miss = w.zero
+    if touches:
+        contact_miss = judge_contacts(w, island)
+        misfit += w.contact_misfit[0]
+    miss, bearable = maximum(axis_miss, contact_miss), tolerance
+    if 1 < trial <= min(SHARP, last) and _is_swept(w, island):
+        bearable = _DEEPEST / w.options.dt if last >= _WORTHWHILE else math.inf
+    busy = was_busy & ((axis_miss > tolerance) | (contact_miss > bearable))
+    if trial > last:
+        busy = was_busy & (_hold_to_limits(w, island, search.busy, trial < last + _CLOSING) != 0.0)
+    w.island_misses[island] = where(was_busy, miss, w.island_misses[island])
+    due, done = where(busy, 1.0, 0.0), where(was_busy & ~busy, 1.0, 0.0)
+    w.searches[island] = Search(due, search.smoothing, search.best, search.terms, search.drop)
+    if trial > min(SHARP, last) and anywhere(done != 0.0):
+        for j in range(span.first, span.stop):
+            adopt_trial(w, w.listed_coordinates[j], done, w.zero + (trial > last))
+    if trial > last or not anywhere(busy):
+        return
+    if trial == 1 and trial < last:
+        for j in range(span.first, span.stop):  # stale contact forces say nothing about pieces
+            k = w.listed_coordinates[j]
+            w.violations[k] = where(contact_miss > tolerance, 0.0, w.violations[k])
+    elif trial <= SHARP:
+        _keep_if_best(w, island, misfit)
+    else:
+        _search_line(w, island, misfit)
+    if touches and trial == last // 2 and trial >= SHARP:
+        stop_bouncing(w, island, due)
+    if trial == min(SHARP, last):
+        _begin_rounding(w, island)
+    if trial >= min(SHARP, last):
+        closes = w.zero + (trial == last)
+        smoothing = (1.0 - closes) * w.searches[island].smoothing
+        for j in range(span.first, span.stop):
+            round_laws(w, w.listed_coordinates[j], due, smoothing, closes)
+        if touches and trial == last:
+            project_contacts(w, island, due)
+
+
+@inline
+def _move_iterate(w: Workspace, island: int, share: Number) -> None:
+    span = w.island_coordinates[island]
+    for j in range(span.first, span.stop):
+        k = w.listed_coordinates[j]
+        iterate, trial = w.axis_iterates[k], w.axis_trials[k]
+        moved = where(share == 1.0, trial, iterate + share * (trial - iterate))
+        w.axis_iterates[k] = where(share == 0.0, iterate, moved)
+    if contact_count(w):
+        move_contacts(w, island, share)
+
+
+@stage("step")
+def _keep_if_best(w: Workspace, island: int, misfit: Number) -> None:
+    (busy, smoothing, best, terms, drop), span = w.searches[island], w.island_coordinates[island]
+    better = (misfit < best) | (best == math.inf)
+    for j in range(span.first, span.stop):
+        k = w.listed_coordinates[j]
+        w.axis_trials[k] = solved_state(w, k)
+    _move_iterate(w, island, where(better, 1.0, 0.0))
+    w.searches[island] = Search(busy, smoothing, where(better, misfit, best), terms, drop)
+
+
+@stage("step")
+def _begin_rounding(w: Workspace, island: int) -> None:
+    search, span, contacts = (
+        w.searches[island],
+        w.island_coordinates[island],
+        w.island_contacts[island],
+    )
+    due, terms = search.busy != 0.0, w.zero + 2.0 * (span.stop - span.first)
+    for j in range(span.first, span.stop):
+        k = w.listed_coordinates[j]
+        inertia = row_inertia(w, w.row_numbers[k]) if w.row_numbers[k] >= 0 else w.inertias[k]
+        w.impedances[k] = where(due, _IMPEDANCE * (inertia + w.armature[k]), w.impedances[k])
+    for j in range(contacts.first, contacts.stop):
+        terms += where(w.contacts[w.listed_contacts[j]].gap < math.inf, 3.0, 0.0)
+    smoothing = _misfit(w, island, w.zero, w.zero) / terms
+    w.searches[island] = Search(search.busy, smoothing, search.best, terms, search.drop)
+    w.rounding[0] = 1
+
+
+@stage("step")
+def _misfit(w: Workspace, island: int, share: Number, smoothing: Number) -> Number:
+    span, total = w.island_coordinates[island], w.zero
+    for j in range(span.first, span.stop):
+        total += axis_misfit(w, w.listed_coordinates[j], share, smoothing)
+    if contact_count(w):
+        total += contact_misfit(w, island, share, smoothing)
+    return total
+
+
+@stage("step")
+def _search_line(w: Workspace, island: int, sharp_misfit: Number) -> None:
+    """Move the iterate towards the trial while that lowers its misfit, and sharpen the laws."""
+    busy, smoothing, best, terms, drop = w.searches[island]
+    start = misfit = _misfit(w, island, w.zero, smoothing)
+    share, searching = w.zero + 1.0, busy != 0.0
+    for _ in range(_HALVINGS):
+        misfit = where(searching, _misfit(w, island, share, smoothing), misfit)
+        searching &= ~(misfit <= start)
+        if not anywhere(searching):
+            break
+        share = where(searching, 0.5 * share, share)
+    _move_iterate(w, island, where(misfit < math.inf, busy * share, 0.0))
+    # A run of whole steps sharpens ever faster, as far as the sharp laws are met.
+    whole = share == 1.0
+    drop = where(whole, _SHARPENING * drop, _SHARPENING)
+    sharper = clip(sharp_misfit / terms, drop * smoothing, _SHARPENING * smoothing)
+    smoothing = where(whole | (misfit < terms * smoothing), sharper, smoothing)
+    w.searches[island] = Search(busy, smoothing, best, terms, drop)
+
+
+@stage("step")
+def _hold_to_limits(w: Workspace, island: int, due: Number, may_pin: bool) -> Number:
+    """Pin each coordinate of a closed island that passes a hard limit. Return whether any did."""
+    span, passed = w.island_coordinates[island], w.zero
+    for j in range(span.first, span.stop if may_pin else 0):
+        k = w.listed_coordinates[j]
+        allowed = clip(w.accelerations[k], w.lowest[k], w.highest[k])
+        passes = (due != 0.0) & ~is_set(w.pins[k]) & (allowed != w.accelerations[k])
+        w.pins[k], passed = where(passes, allowed, w.pins[k]), where(passes, 1.0, passed)
+    return passed

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from articulated_sim.engine.kernels.algebra import copy
-from articulated_sim.engine.kernels.contact.forces import part_overlaps
 from articulated_sim.engine.kernels.contact.points import remember_contacts
+from articulated_sim.engine.kernels.contact.sweeps import part_overlaps
+from articulated_sim.engine.kernels.energy import balance_energy
 from articulated_sim.engine.kernels.glue.numbers import anywhere, maximum, where
 from articulated_sim.engine.kernels.glue.stages import entry, inline, stage
 from articulated_sim.engine.kernels.glue.workspace import floats, packed, per_world
@@ -77,7 +78,7 @@ def begin_step(w: Workspace) -> None:
     if len(w.rows):
         combine_rows(w)
     _note_start(c)
-    w.residual[0] = 0.0
+    w.residual[0], w.auditing[0] = 0.0, 0
 
 
 @inline
@@ -130,6 +131,8 @@ def take_step(w: Workspace) -> int:
         if len(w.gauges):
             project(w)
             w.leeway[0] -= w.options.dt * largest(c, c.velocities)
+        if w.auditing[0]:
+            balance_energy(w)
         if _diverged(w):
             status = DIVERGED
         short = (w.residual[0] > w.options.tolerance) & (w.failed[0] == 0.0)

@@ -42,9 +42,30 @@ def emit(w: Workspace, a: int, b: int, on_b: Vec, normal: Vec, gap: Number, reac
         count = w.contact_count[0]
         w.contact_count[0] = count + 1
         if count < len(w.contacts):
-            w.contact_pairs[count] = ShapePair(a, b)
+            w.contact_pairs[count], w.contact_weights[count] = ShapePair(a, b), 1.0
             position = on_b - (0.5 * gap) * normal
             w.contacts[count] = Contact(position, normal, where(near, gap, math.inf))
+
+
+@inline
+def fill_line(w: Workspace, first: int) -> None:
+    """If the pair that was listed from `first` on has two points, add the middle of that line.
+
+    With weights of 1, 2 and 1, the three have the scrub torque of an even pressure.
+    """
+    stop = w.contact_count[0]
+    if stop < first + 2 or stop > len(w.contacts):
+        return
+    count, total = w.zero, Contact(Vec(w.zero, w.zero, w.zero), Vec(w.zero, w.zero, w.zero), w.zero)
+    for c in range(first, stop):
+        near = w.contacts[c].gap < math.inf
+        count, total = count + where(near, 1.0, 0.0), total + where(near, w.contacts[c], 0.0)
+    if anywhere(count == 2.0):
+        w.contact_count[0] = stop + 1
+        if stop < len(w.contacts):
+            gap = where(count == 2.0, 0.5 * total.gap, math.inf)
+            w.contact_pairs[stop], w.contact_weights[stop] = w.contact_pairs[first], 2.0
+            w.contacts[stop] = Contact(0.5 * total.position, w.contacts[first].normal, gap)
 
 
 @inline

@@ -6,7 +6,12 @@ from typing import Any
 
 from articulated_sim.engine.collision.records import BOX, CAPSULE, CYLINDER, SPHERE
 from articulated_sim.engine.kernels.algebra import cross, dot, norm, sign, transpose
-from articulated_sim.engine.kernels.collision.contacts import LOOKAHEAD, emit, place_shape
+from articulated_sim.engine.kernels.collision.contacts import (
+    LOOKAHEAD,
+    emit,
+    fill_line,
+    place_shape,
+)
 from articulated_sim.engine.kernels.glue.numbers import anywhere, maximum, sqrt, where
 from articulated_sim.engine.kernels.glue.stages import inline, stage
 from articulated_sim.engine.records import Mat, Number, Vec
@@ -65,9 +70,11 @@ def touch_planes(w: Workspace, first: int) -> int:
         if not anywhere(height - (shape.swing + shape.radius) <= reach):
             continue
         points, count = _lowest_points(shape.kind, shape.half, rotation, -normal)
+        listed = w.contact_count[0]
         for k in range(count):
             arm = points[k] - shape.radius * normal
             emit(w, a, b, center + arm, normal, height + dot(normal, arm), reach)
+        fill_line(w, listed)
     return len(w.plane_pairs)
 
 

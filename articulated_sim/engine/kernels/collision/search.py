@@ -7,6 +7,7 @@ from numba.cpython.unsafe.numbers import trailing_zeros
 from articulated_sim.engine.collision.records import BOX, CAPSULE, HULL, SPHERE, WORD
 from articulated_sim.engine.kernels.collision.boxes import touch_boxes
 from articulated_sim.engine.kernels.collision.broad import bound_solids, overlap
+from articulated_sim.engine.kernels.collision.contacts import fill_line
 from articulated_sim.engine.kernels.collision.convex import touch_convex
 from articulated_sim.engine.kernels.collision.hulls import touch_plane_with_hull
 from articulated_sim.engine.kernels.collision.planes import touch_planes
@@ -39,7 +40,9 @@ def _touch_solids(w: Workspace) -> None:
                 b = word * WORD + trailing_zeros(bits)
                 bits &= bits - 1
                 if overlap(w.bounds[a], w.bounds[b]):
+                    listed = w.contact_count[0]
                     _touch(w, a, b)
+                    fill_line(w, listed)
 
 
 @stage("contacts")
@@ -48,8 +51,9 @@ def find_contacts(w: Workspace) -> None:
     w.contact_count[0] = 0
     index = touch_planes(w, 0)
     while index < len(w.plane_pairs):
-        a, b = w.plane_pairs[index]
+        (a, b), listed = w.plane_pairs[index], w.contact_count[0]
         touch_plane_with_hull(w, a, b)
+        fill_line(w, listed)
         index = touch_planes(w, index + 1)
     if len(w.solids):
         _touch_solids(w)

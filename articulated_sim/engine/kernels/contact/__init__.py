@@ -1,6 +1,5 @@
-"""Contact forces with Coulomb friction, solved together with drives, limits and loops.
+"""Contacts as terms of the step's one problem: stiff springs with Coulomb friction.
 
-Contacts and rows become bonds, in the basis where the factored tree is the identity. Each island
-gets warm-started sweeps, and Newton's method when those fall short. The forces then go back on the
-bodies, and the tree and its rows are solved exactly under them.
+`points` measures them and `law` says what force they may have. `newton` and `sweeps` improve an
+island's forces, in the basis that `bonds` gives, where the factored tree is the identity.
 """

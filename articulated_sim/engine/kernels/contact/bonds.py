@@ -1,67 +1,54 @@
-"""Contacts and rows as bonds: sparse traces on the tree's factor, grouped into islands."""
+"""An island's contacts and rows as bonds: sparse columns ``Y = D^-1/2 L^-1 J'``.
+
+With the tree factored as ``L D L'``, more force f on the bonds shifts the tree by ``y = Y f``, and
+that adds ``Y' y`` to their accelerations.
+"""
 
 from __future__ import annotations
 
-import math
-
-from articulated_sim.engine.contact.tables import Bond, Span
-from articulated_sim.engine.kernels.algebra import (
-    cross_columns,
-    dense,
-    dot,
-    fill,
-    outer,
-    reciprocal,
-    tiny,
-    transpose,
-    upper,
-)
-from articulated_sim.engine.kernels.articulated import is_set, last_coordinate
-from articulated_sim.engine.kernels.collision.contacts import pair_surface
-from articulated_sim.engine.kernels.contact.points import contact_bodies, contact_count
-from articulated_sim.engine.kernels.glue.numbers import by_precision, maximum, minimum, sqrt, where
+from articulated_sim.engine.kernels.algebra import cross_columns, dot, outer, transpose
+from articulated_sim.engine.kernels.articulated import last_coordinate
+from articulated_sim.engine.kernels.glue.numbers import anywhere, sqrt
 from articulated_sim.engine.kernels.glue.stages import inline, stage
-from articulated_sim.engine.kernels.glue.workspace import packed
-from articulated_sim.engine.records import Mat, Sym, Vec
+from articulated_sim.engine.kernels.islands import contact_bodies
+from articulated_sim.engine.records import Mat, Span, Vec
 from articulated_sim.engine.tables import Workspace
-
-_BOUNCE_THRESHOLD = 0.1  # m/s: slower impacts don't bounce, so that bodies come to rest
-_LEAST_RESPONSE = 1e-12, 1e-6  # of what it would be with nothing pinned
 
 
 @inline
-def slip(w: Workspace, b: int) -> Vec:
-    """Return a bond's acceleration beyond what it allows, under the present efforts."""
-    total, span = w.bonds[b].bias, w.bond_spans[b]
+def shifted(w: Workspace, b: int) -> Vec:
+    """Return what the shifts add to a bond's acceleration."""
+    total, span = Vec(w.zero, w.zero, w.zero), w.bond_spans[b]
     for j in range(span.first, span.stop):
         total += w.shifts[w.bond_columns[j]] * w.bond_traces[j]
     return total
 
 
 @inline
-def exert(w: Workspace, b: int, efforts: Vec) -> None:
-    """Add the effect of more efforts on a bond to the shifts."""
+def exert(w: Workspace, b: int, force: Vec) -> None:
+    """Add the effect of more force on a bond to the shifts."""
     span = w.bond_spans[b]
     for j in range(span.first, span.stop):
-        w.shifts[w.bond_columns[j]] += dot(w.bond_traces[j], efforts)
+        w.shifts[w.bond_columns[j]] += dot(w.bond_traces[j], force)
 
 
 @inline
-def _finish_bond(w: Workspace, b: int, span: Span, bias: Vec, law: Vec) -> None:
-    """Scale a bond's traces and write its record. `law` is its least, softness and friction."""
-    zero, lightness = w.zero, w.zero + 1e-30
-    response = Sym(zero, zero, zero, zero, zero, zero)
-    for j in range(span.first, span.stop):
+def _next_entry(w: Workspace, b: int) -> int:
+    return w.bond_spans[b - 1].stop if b else 0
+
+
+@inline
+def _scale(w: Workspace, b: int, stop: int) -> None:
+    """Scale a new bond's entries, drop those that are pinned, and note its acceleration."""
+    first = kept = _next_entry(w, b)
+    acceleration = Vec(w.zero, w.zero, w.zero)
+    for j in range(first, stop):
         k, trace = w.bond_columns[j], w.bond_traces[j]
-        bias += w.frees[k] * trace
-        lightness += dot(trace, trace) * w.saved[k]
-        trace *= w.root_compliances[k]
-        w.bond_traces[j] = trace
-        response += upper(outer(trace, trace))
-    floor = by_precision(zero, _LEAST_RESPONSE[0], _LEAST_RESPONSE[1]) * lightness
-    response += Sym(floor, floor, floor, zero, zero, zero)
-    w.bond_spans[b] = span
-    w.bonds[b] = Bond(bias, law.x, law.y, law.z, response, upper(reciprocal(dense(response))))
+        acceleration += w.frees[k] * trace
+        if anywhere(w.compliances[k] != 0.0):
+            w.bond_columns[kept], w.bond_traces[kept] = k, w.root_compliances[k] * trace
+            kept += 1
+    w.bond_spans[b], w.bond_accelerations[b] = Span(first, kept), acceleration
 
 
 @inline
@@ -87,7 +74,7 @@ def _trace_contact(w: Workspace, c: int, j: int) -> int:
     other_forces = -forces
     other_torques = cross_columns(point - w.poses[other].position, other_forces)
     while True:
-        i, other = i * (w.body_trees[i] >= 0), other * (w.body_trees[other] >= 0)
+        i, other = i * (w.body_assemblies[i] > 0), other * (w.body_assemblies[other] > 0)
         if i == other:  # the two sides have met
             forces, torques, other = forces + other_forces, torques + other_torques, 0
         elif i < other:
@@ -100,100 +87,32 @@ def _trace_contact(w: Workspace, c: int, j: int) -> int:
         i = w.bodies[i].parent
 
 
-@inline
-def _contact_bias(w: Workspace, c: int, restitution: float) -> Vec:
-    """Return the slip with no acceleration: it may close the gap in this step, and no more."""
-    per_step, rate = 1.0 / w.options.dt, w.contact_rates[c]
-    room = minimum(w.contact_rooms[c] * per_step, 1e20)
-    bounces = (rate.x < -maximum(room, _BOUNCE_THRESHOLD)) & (restitution > 0.0)
-    room = where(bounces, restitution * rate.x, room)
-    return per_step * Vec(rate.x + room, rate.y, rate.z)
-
-
-@inline
-def _add_row(w: Workspace, index: int, b: int, j: int) -> int:
-    r, first, zero = w.active_rows[index], j, w.zero
-    row, softness = w.rows[r], w.row_softness[index]
-    bias = w.drifts[row.coordinate]
-    for column in range(row.first_column, row.stop_column):
-        k = w.row_columns[column]
-        if w.column_trees[k] >= 0:
-            w.bond_columns[j], w.bond_traces[j] = (
-                k,
-                Vec(w.traces[r * len(w.positions) + k], zero, zero),
-            )
-            j += 1
-    pin = w.pins[row.coordinate]
-    bias -= where(is_set(pin), pin, w.pushes[row.coordinate] * softness)
-    softness = where(w.row_dependent[index] != 0.0, 1.0 / tiny(zero), softness)
-    _finish_bond(w, b, Span(first, j), Vec(bias, zero, zero), Vec(zero - math.inf, softness, zero))
-    w.bond_efforts[b] = Vec(w.old_row_efforts[r], zero, zero)
-    return j
-
-
-@inline
-def _island(w: Workspace, tree: int) -> int:
-    while w.islands[tree] != tree:
-        w.islands[tree] = w.islands[w.islands[tree]]
-        tree = w.islands[tree]
-    return tree
-
-
-@inline
-def _find_islands(w: Workspace, count: int) -> None:
-    for tree in range(len(w.islands)):
-        w.islands[tree], w.first_bonds[tree], w.first_trees[tree] = tree, -1, -1
-    for b in range(count):
-        span = w.bond_spans[b]
-        for j in range(span.first + 1, span.stop):
-            one, other = w.column_trees[w.bond_columns[j - 1]], w.column_trees[w.bond_columns[j]]
-            if one != other:
-                w.islands[_island(w, one)] = _island(w, other)
-    for b in range(count - 1, -1, -1):
-        span = w.bond_spans[b]
-        if span.first < span.stop:
-            island = _island(w, w.column_trees[w.bond_columns[span.first]])
-            w.next_bonds[b], w.first_bonds[island] = w.first_bonds[island], b
-        else:
-            w.bond_efforts[b] = 0.0
-    for tree in range(len(w.islands) - 1, -1, -1):
-        island = _island(w, tree)
-        w.next_trees[tree], w.first_trees[island] = w.first_trees[island], tree
+@stage("contact forces")
+def bond_contact(w: Workspace, b: int, c: int) -> None:
+    """Make contact c the next bond, which is b."""
+    w.bond_owners[b] = c
+    _scale(w, b, _trace_contact(w, c, _next_entry(w, b)))
 
 
 @stage("contact forces")
-def build_bonds(w: Workspace, restart: bool) -> None:
-    """Trace the contacts and the rows on the tree's factor, and group them.
+def bond_rows(w: Workspace, island: int) -> int:
+    """Clear an island's shifts, and make the rows that exert anything its first bonds.
 
-    With `restart`, the contacts' efforts go back to those of the last step.
+    Their owners are their places in `active_rows`. Returns how many there are.
     """
-    c, count, j = packed(w), contact_count(w), 0
-    for k in range(len(c.positions)):
-        c.root_compliances[k] = sqrt(c.compliances[k])
-        c.saved[k] = 1.0 / (c.inertias[k] + c.slopes[k])
-    fill(c.shifts, 0.0)
-    for b in range(count):
-        friction, restitution = pair_surface(w, w.contact_pairs[b].a, w.contact_pairs[b].b)
-        first, j = j, _trace_contact(w, b, j)
-        law = Vec(w.zero, w.zero, w.zero + friction)
-        _finish_bond(w, b, Span(first, j), _contact_bias(w, b, restitution), law)
-        if restart:
-            w.bond_efforts[b] = w.contact_starts[b]
-    rows = w.active_rows[len(w.rows)]
-    for index in range(rows):
-        j = _add_row(w, index, count + index, j)
-    _find_islands(w, count + rows)
-
-
-@stage("contact forces")
-def sum_shifts(w: Workspace, island: int) -> None:
-    """Make an island's shifts those of its bonds' efforts."""
-    tree = w.first_trees[island]
-    while tree >= 0:
-        for j in range(w.tree_spans[tree].first, w.tree_spans[tree].stop):
-            w.shifts[w.tree_columns[j]] = 0.0
-        tree = w.next_trees[tree]
-    b = w.first_bonds[island]
-    while b >= 0:
-        exert(w, b, w.bond_efforts[b])
-        b = w.next_bonds[b]
+    span, count = w.island_coordinates[island], 0
+    for j in range(span.first, span.stop):
+        k = w.listed_coordinates[j]
+        w.shifts[k], w.root_compliances[k] = 0.0, sqrt(w.compliances[k])
+    for index in range(w.active_rows[len(w.rows)]):
+        r = w.active_rows[index]
+        row, j = w.rows[r], _next_entry(w, count)
+        if w.assembly_islands[w.coordinate_assemblies[row.coordinate]] != island:
+            continue
+        for column in range(row.first_column, row.stop_column):
+            k = w.bond_columns[j] = w.row_columns[column]
+            w.bond_traces[j], j = Vec(w.traces[r * len(w.positions) + k], w.zero, w.zero), j + 1
+        w.bond_owners[count] = index
+        _scale(w, count, j)
+        count += 1
+    return count

@@ -4,33 +4,12 @@ from __future__ import annotations
 
 import math
 
-from articulated_sim.engine.kernels.algebra import (
-    cross,
-    dot,
-    fill,
-    motion_at,
-    norm,
-    sign,
-    transpose,
-)
+from articulated_sim.engine.kernels.algebra import copy, cross, dot, motion_at, sign, transpose
 from articulated_sim.engine.kernels.glue.numbers import anywhere, where
 from articulated_sim.engine.kernels.glue.stages import inline, stage
-from articulated_sim.engine.records import Mat, Number, Vec
+from articulated_sim.engine.kernels.islands import contact_bodies, contact_count
+from articulated_sim.engine.records import Mat, Number, Spatial, Vec
 from articulated_sim.engine.tables import Workspace
-
-_HAIR = 1e-5  # m
-# m/s and rad/s. Faster contact is solved less exactly, and must find its way back down.
-_SLIDING, _ROLLING = 1e-3, 1e-2
-
-
-@inline
-def contact_count(w: Workspace) -> int:
-    return min(w.contact_count[0], len(w.contacts))
-
-
-@inline
-def contact_bodies(w: Workspace, c: int) -> tuple[int, int]:
-    return w.shapes[w.contact_pairs[c].a].body, w.shapes[w.contact_pairs[c].b].body
 
 
 @inline
@@ -68,25 +47,10 @@ def _inherit(w: Workspace, old: int, first: int, stop: int, same_pair: Number) -
             where(distance < nearest, c, heir),
         )
     for c in range(first, stop):
-        force = transpose(w.contact_axes[c]) @ w.old_forces[old]
-        w.contact_starts[c] += where(same_pair & (heir == c), force, 0.0)
-
-
-@inline
-def _find_rooms(w: Workspace, first: int, stop: int) -> None:
-    """Say how far each of a pair's points may close.
-
-    An impact leaves flat faces a little askew. A gripped block would then be wedged between two
-    corners, and swing about them for ever. So beside a point that bears, a hair's gap is closed.
-    """
-    (a, b), bearing = contact_bodies(w, first), w.zero
-    spin = w.twists[a].angular - w.twists[b].angular
-    for c in range(first, stop):
-        bearing += where(w.contact_starts[c].x > 0.0, 1.0, 0.0)
-    for c in range(first, stop):
-        others, gap = bearing - where(w.contact_starts[c].x > 0.0, 1.0, 0.0), w.contacts[c].gap
-        rests = (others > 0.0) & (norm(w.contact_rates[c]) < _SLIDING) & (norm(spin) < _ROLLING)
-        w.contact_rooms[c] = where(gap > where(rests, _HAIR, 0.0), gap, 0.0)
+        inherits = same_pair & (heir == c)
+        if anywhere(inherits):
+            force = transpose(w.contact_axes[c]) @ w.old_forces[old]
+            w.contact_forces[c] += where(inherits, force, 0.0)
 
 
 @stage("contact forces")
@@ -94,7 +58,7 @@ def prepare_contacts(w: Workspace) -> None:
     """Measure the contacts that were found, and start them from the last step's forces."""
     count = contact_count(w)
     for c in range(count):
-        w.contact_axes[c], w.contact_starts[c] = _axes(w.contacts[c].normal), 0.0
+        w.contact_axes[c], w.contact_forces[c] = _axes(w.contacts[c].normal), 0.0
         w.contact_rates[c] = relative_motion(w, c, w.twists)
     old = first = 0
     while first < count:  # both lists are sorted by pair
@@ -107,21 +71,31 @@ def prepare_contacts(w: Workspace) -> None:
                 break
             _inherit(w, old, first, stop, known & (w.old_pairs[old] == pair))
             old += 1
-        _find_rooms(w, first, stop)
         first = stop
 
 
 @stage("contact forces")
+def press_bodies(w: Workspace, loaded: bool) -> None:
+    """Put the contact forces into the bias forces: new ones if `loaded`, else in place of the last."""
+    if loaded:
+        copy(w.bias_forces, w.unpressed_forces)
+    else:
+        copy(w.unpressed_forces, w.bias_forces)
+    for c in range(contact_count(w)):
+        (a, b), point, own = contact_bodies(w, c), w.contacts[c].position, w.contact_forces[c]
+        if anywhere(dot(own, own) != 0.0):
+            force = w.contact_axes[c] @ own
+            w.bias_forces[a] += Spatial(force, cross(point - w.poses[a].position, force))
+            w.bias_forces[b] -= Spatial(force, cross(point - w.poses[b].position, force))
+
+
+@stage("contact forces")
 def remember_contacts(w: Workspace) -> None:
-    """Keep the forces of the contacts and the rows, for the next step to start from."""
+    """Keep the forces of the contacts, for the next step to start from."""
     kept = 0
     for c in range(contact_count(w)):
-        if anywhere(w.bond_efforts[c].x > 0.0):
+        if anywhere(w.borne_forces[c].x > 0.0):
             w.old_pairs[kept], w.old_points[kept] = _pair(w, c), w.contacts[c].position
-            w.old_forces[kept] = w.contact_axes[c] @ w.bond_efforts[c]
+            w.old_forces[kept] = w.contact_axes[c] @ w.borne_forces[c]
             kept += 1
     w.old_contact_count[0] = kept
-    fill(w.old_row_efforts, 0.0)
-    for j in range(w.active_rows[len(w.rows)]):
-        r = w.active_rows[j]
-        w.old_row_efforts[r] = where(w.row_dependent[j] != 0.0, 0.0, w.needs[w.rows[r].coordinate])

@@ -1,111 +1,92 @@
-"""An island's Hessian, stored row by row from each row's first entry, and its Cholesky factor."""
+"""An island's Newton matrix, stored row by row from each row's first entry, and its LU factors.
+
+Only the columns that some bond has get a slot. Leaves come before their parents, so the factors of
+a tree that touches only scenery fill nothing in.
+"""
 
 from __future__ import annotations
 
-import math
-
-from articulated_sim.engine.contact.tables import Span
-from articulated_sim.engine.kernels.glue.numbers import maximum, minimum, sqrt
+from articulated_sim.engine.contact.tables import Entry
+from articulated_sim.engine.kernels.glue.numbers import where
 from articulated_sim.engine.kernels.glue.stages import inline, stage
 from articulated_sim.engine.kernels.glue.workspace import lane_count
-from articulated_sim.engine.records import Number, Vec
+from articulated_sim.engine.records import Span
 from articulated_sim.engine.tables import Workspace
 
-
-@inline
-def _tree_position(w: Workspace, tree: int) -> Vec:
-    return w.poses[w.tree_roots[tree]].position
-
-
-@stage("piles")
-def _order_by_place(w: Workspace, count: int) -> None:
-    """Sort the trees along the island's longest side, which keeps touching ones close in order."""
-    low, high = Vec(math.inf, math.inf, math.inf), Vec(-math.inf, -math.inf, -math.inf)
-    for j in range(count):
-        position = _tree_position(w, w.ordered_trees[j])
-        low, high = minimum(low, position), maximum(high, position)
-    size = high - low
-    axis = 0 if size.x >= max(size.y, size.z) else 1 if size.y >= size.z else 2
-    for stride in 301, 132, 57, 23, 10, 4, 1:  # Shell's sort
-        for j in range(stride, count):
-            tree, hole = w.ordered_trees[j], j
-            key = _tree_position(w, tree)[axis]
-            while hole >= stride and _tree_position(w, w.ordered_trees[hole - stride])[axis] > key:
-                w.ordered_trees[hole] = w.ordered_trees[hole - stride]
-                hole -= stride
-            w.ordered_trees[hole] = tree
+_LEAST_PIVOT = 1e-3  # friction can cancel the identity, as in Painleve's paradox
 
 
 @stage("contact forces")
-def lay_out_hessian(w: Workspace, island: int) -> int:
-    """Number the island's columns and find the profile. Return its size, or 0 if it won't fit."""
-    tree, count, size = w.first_trees[island], 0, 0
-    while tree >= 0:
-        w.ordered_trees[count] = tree
-        tree, count = w.next_trees[tree], count + 1
-    if lane_count(w) == 1 and count > 4:
-        _order_by_place(w, count)
-    for index in range(count):
-        span = w.tree_spans[w.ordered_trees[index]]
-        for j in range(span.first, span.stop):
-            k = w.tree_columns[j]
+def lay_out_matrix(w: Workspace, island: int, bonds: int) -> int:
+    """Make the identity, with room for that many bonds. Return its size, or -1 if it won't fit."""
+    span, size, entries = w.island_coordinates[island], 0, 0
+    for j in range(span.first, span.stop):
+        w.slots[w.listed_coordinates[j]] = -1
+    for j in range(w.bond_spans[bonds - 1].stop if bonds else 0):
+        w.slots[w.bond_columns[j]] = 0
+    for j in range(span.first, span.stop):
+        k = w.listed_coordinates[j]
+        if w.slots[k] == 0:
             w.slots[k], w.slot_columns[size], w.profile[size] = size, k, Span(size, 0)
             size += 1
-    b = w.first_bonds[island]
-    while b >= 0:
+    for b in range(bonds):
         span, first = w.bond_spans[b], size
         for j in range(span.first, span.stop):
             first = min(first, w.slots[w.bond_columns[j]])
         for j in range(span.first, span.stop):
             slot = w.slots[w.bond_columns[j]]
             w.profile[slot] = Span(min(first, w.profile[slot].first), 0)
-        b = w.next_bonds[b]
-    entries = 0
     for slot in range(size):
         first = w.profile[slot].first
         w.profile[slot] = Span(first, entries - first)
         entries += slot + 1 - first
-    return size if entries <= len(w.hessian) else 0
-
-
-@inline
-def make_identity(w: Workspace, size: int) -> None:
-    for j in range(w.profile[size - 1].stop + size):
-        w.hessian[j] = 0.0
+    if entries > len(w.matrix):
+        return -1
+    for j in range(entries):
+        w.matrix[j] = 0.0
     for slot in range(size):
-        w.hessian[w.profile[slot].stop + slot] = 1.0
+        w.matrix[w.profile[slot].stop + slot] = 1.0
+    return size
 
 
 @inline
-def _dot(w: Workspace, row: int, other: Number, start: int, first: int, stop: int) -> Number:
-    """Return the sum of ``hessian[row + j] * other[start + j]`` for j from `first` to `stop`."""
-    a = b = c = d = w.zero
-    for j in range(first, stop - 3, 4):  # four sums, so that no product waits for the last
-        a += w.hessian[row + j] * other[start + j]
-        b += w.hessian[row + j + 1] * other[start + j + 1]
-        c += w.hessian[row + j + 2] * other[start + j + 2]
-        d += w.hessian[row + j + 3] * other[start + j + 3]
-    for j in range(stop - (stop - first) % 4, stop):
-        a += w.hessian[row + j] * other[start + j]
+def _product(w: Workspace, i: int, j: int) -> Entry:
+    mirrored = w.matrix[j]
+    return w.matrix[i] * Entry(mirrored.upper, mirrored.lower)
+
+
+@inline
+def _known(w: Workspace, row: int, other: int, first: int, stop: int) -> Entry:
+    """Return the sums of ``L[i, k] U[k, j]`` and ``L[j, k] U[k, i]``, for k in that range."""
+    a = b = c = d = Entry(w.zero, w.zero)
+    # Four sums, so that no product waits for the last. In lanes that would tie bits to neighbours.
+    middle = stop - (stop - first) % 4 if lane_count(w) == 1 else first
+    for k in range(first, middle, 4):
+        a += _product(w, row + k, other + k)
+        b += _product(w, row + k + 1, other + k + 1)
+        c += _product(w, row + k + 2, other + k + 2)
+        d += _product(w, row + k + 3, other + k + 3)
+    for k in range(middle, stop):
+        a += _product(w, row + k, other + k)
     return (a + b) + (c + d)
 
 
 @stage("contact forces")
-def solve_hessian(w: Workspace, size: int) -> None:
-    """Factor the Hessian in place, and write ``descent = -H^-1 gradient``, both by slots."""
+def solve_matrix(w: Workspace, size: int) -> None:
+    """Factor the matrix in place, and multiply the shifts by its inverse."""
     for i in range(size):
         first, row = w.profile[i]
+        value = w.shifts[w.slot_columns[i]]
         for j in range(first, i):
-            other = w.profile[j]
-            known = _dot(w, row, w.hessian, other.stop, max(first, other.first), j)
-            w.hessian[row + j] = (w.hessian[row + j] - known) * w.hessian[other.stop + j]
-        # The matrix is the identity plus more, so a pivot below 1 is round-off.
-        pivot = maximum(w.hessian[row + i] - _dot(w, row, w.hessian, row, first, i), 1.0)
-        w.hessian[row + i] = 1.0 / sqrt(pivot)
-        known = _dot(w, row, w.descent, 0, first, i)
-        w.descent[i] = -(w.gradient[i] + known) * w.hessian[row + i]
+            start, other = w.profile[j]
+            entry = w.matrix[row + j] - _known(w, row, other, max(first, start), j)
+            lower = entry.lower * w.matrix[other + j].lower
+            w.matrix[row + j], value = Entry(lower, entry.upper), value - lower * w.solution[j]
+        pivot = w.matrix[row + i].lower - _known(w, row, row, first, i).lower
+        w.matrix[row + i] = 1.0 / where(abs(pivot) > _LEAST_PIVOT, pivot, 1.0)
+        w.solution[i] = value
     for i in range(size - 1, -1, -1):
         first, row = w.profile[i]
-        w.descent[i] = step = w.descent[i] * w.hessian[row + i]
+        w.shifts[w.slot_columns[i]] = value = w.solution[i] * w.matrix[row + i].lower
         for j in range(first, i):
-            w.descent[j] -= step * w.hessian[row + j]
+            w.solution[j] -= value * w.matrix[row + j].upper

@@ -1,0 +1,111 @@
+"""One linear solve of the tree and its rows, and the inverse inertias that follow from it."""
+
+from __future__ import annotations
+
+import math
+
+from articulated_sim.engine.kernels.algebra import along, fill, wrench_from, zero_spatial
+from articulated_sim.engine.kernels.articulated import (
+    accelerate_tree,
+    factor_tree,
+    last_coordinate,
+    reload_tree,
+)
+from articulated_sim.engine.kernels.glue.numbers import anywhere, by_precision, maximum, where
+from articulated_sim.engine.kernels.glue.stages import inline, stage
+from articulated_sim.engine.kernels.glue.workspace import packed
+from articulated_sim.engine.kernels.laws import is_locked
+from articulated_sim.engine.kernels.rows import (
+    accelerate_rows,
+    factor_rows,
+    held_by_rows,
+    solve_rows,
+    trace_row,
+)
+from articulated_sim.engine.records import FROZEN, MOVED, Number
+from articulated_sim.engine.tables import Workspace
+
+_IMMOBILE = 1e-9, 1e-5  # of the tree's own inverse inertia: what is left where loops allow none
+
+
+@inline
+def solve_linear(w: Workspace, refactor: bool, slack: float) -> None:
+    """Solve for the present pushes, slopes and pins. Without `refactor`, only forces are new."""
+    if refactor:
+        factor_tree(w)
+    else:
+        reload_tree(w)
+    if len(w.rows):
+        if refactor:
+            factor_rows(w, w.zero)
+        solve_rows(w, slack)
+    accelerate_tree(w)
+    if len(w.rows):
+        accelerate_rows(w)
+
+
+@stage("dynamics")
+def drop_laws(w: Workspace) -> None:
+    """Leave only the armature in the linear solve, and the pins of kinematic links."""
+    c = packed(w)
+    for k in range(len(c.positions)):
+        c.pushes[k], c.slopes[k] = 0.0, c.armature[k]
+        c.pins[k] = where(c.roles[k] == MOVED, 0.0, math.nan)
+
+
+@inline
+def _pass_effort_inward(w: Workspace, i: int, last: int) -> Number:
+    """Return ``y' D^-1 y`` for the trace y of a coordinate of body i. `saved` gets ``D^-1 y``."""
+    lightness, force, own = w.zero, zero_spatial(w.zero), 1.0
+    while i:
+        body = w.bodies[i]
+        for k in range(last, body.first - 1, -1):
+            effort, own = own + along(w.axes[k], k < body.first + body.slides, force), 0.0
+            w.saved[k] = effort * w.compliances[k]
+            lightness += effort * w.saved[k]
+            force -= w.saved[k] * w.responses[k]
+        force, i = wrench_from(force, w.arms[i]), body.parent
+        last = last_coordinate(w.bodies[i])
+    return lightness
+
+
+@inline
+def _note_lightness(w: Workspace, k: int, due: Number, lightness: Number) -> None:
+    if len(w.rows):
+        least = by_precision(lightness, _IMMOBILE[0], _IMMOBILE[1]) * lightness
+        lightness = maximum(lightness - held_by_rows(w), least)
+        fill(packed(w).saved, 0.0)
+    w.lightness[k] = where(due, lightness, w.lightness[k])
+
+
+@stage("lightness")
+def weigh_coordinates(w: Workspace, every: Number) -> None:
+    """Find ``J M^-1 J'`` with locks, couplings and loops in force, so that no cut of a loop shows.
+
+    That is for the acceleration drives, or where `every`, for all coordinates.
+    """
+    c = packed(w)
+    drop_laws(w)
+    for k in range(len(c.positions)):
+        holds = is_locked(c, k) & (c.redundant[k] == 0.0) & (c.roles[k] != FROZEN)
+        c.pins[k] = where(holds, 0.0, c.pins[k])
+    factor_tree(w)
+    if len(w.rows):
+        factor_rows(w, w.zero)
+        fill(c.saved, 0.0)
+    for i in range(1, len(w.bodies)):
+        for k in range(w.bodies[i].first, last_coordinate(w.bodies[i]) + 1):
+            due = every + w.acceleration_drive[k] != 0.0
+            if anywhere(due):
+                _note_lightness(w, k, due, _pass_effort_inward(w, i, k))
+    for r in range(len(w.rows)):
+        row, lightness = w.rows[r], w.zero
+        due = (every + w.acceleration_drive[row.coordinate] != 0.0) & ~is_locked(w, row.coordinate)
+        if anywhere(due):
+            trace_row(w, r)
+            for j in range(row.first_column, row.stop_column):
+                k = w.row_columns[j]
+                effort = w.traces[r * len(w.positions) + k]
+                w.saved[k] = effort * w.compliances[k]
+                lightness += effort * w.saved[k]
+            _note_lightness(w, row.coordinate, due, lightness)
