@@ -41,6 +41,7 @@ _HOLD = {"driven": 0.15, "shaken": 0.05}  # s between new commands
 # Pairs are for a sliding and a turning axis.
 _TRAVEL = (0.3, math.pi)  # m, rad: how far a target lies past a limit, or from an endless start
 _SHAKE = (20.0, 200.0)  # m/s^2, rad/s^2: for an axis whose file does not bound effort and speed
+_WHIP = 20.0  # how many times faster than that it may start while the others are free
 
 
 class Robot:
@@ -152,7 +153,10 @@ class Trial:
 
     def _strengths(self):
         model, limits = self.sim.model, self.sim.parameters
-        modest = self.sim.mass_matrix().diagonal() * np.take(_SHAKE, model.dof_turns)
+        masses = self.sim.mass_matrix()
+        # An axis that holds a heavy limb may have next to nothing on its other side.
+        whip = masses.diagonal() * np.linalg.pinv(masses, hermitian=True).diagonal()
+        modest = masses.diagonal() * np.take(_SHAKE, model.dof_turns) / (whip / _WHIP).clip(1)
         rated = np.isfinite(limits.max_effort) & np.isfinite(limits.max_velocity)
         strengths = np.where(rated, limits.max_effort, np.minimum(modest, limits.max_effort))
         for _, axes in _free_joints(model):
