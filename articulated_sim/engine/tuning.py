@@ -18,7 +18,7 @@ from articulated_sim.model.machines import machines
 from articulated_sim.model.model import Model
 from articulated_sim.model.repairs import repair
 from articulated_sim.model.rotations import Array
-from articulated_sim.model.wheels import wheels, with_free_casters
+from articulated_sim.model.wheels import wheels, with_free_idlers
 
 # Drives are implicit, so these hold at any step. Pairs are for a sliding and a turning axis.
 _SAG = (2e-5, 2e-4)  # m, rad: the most that gravity and friction may leave of an error
@@ -35,7 +35,8 @@ def with_drives(model: Model, joints: Iterable[str] | None = None) -> Model:
     The gains come from the inertia and the weight that each axis carries, and from its effort and
     velocity limits, which stay in force. An axis too weak for its load gets the finding
     ``drive_saturated``. Followers and locked axes get no drive, and a loop gets as many as its
-    mobility. With contacts on, a wheel's gains count its machine's mass, and casters stay free.
+    mobility. With contacts on, a wheel's gains count its machine's mass, and casters, rollers and
+    idle wheels stay free.
 
     Args:
         model: Any model; drives that it has are kept.
@@ -48,7 +49,7 @@ def with_drives(model: Model, joints: Iterable[str] | None = None) -> Model:
     if not isinstance(model, Model):
         raise InputError(f"with_drives was given a {type(model).__name__}. Give a Model.")
     if model.contact and joints is None:
-        model = with_free_casters(model)
+        model = with_free_idlers(model)
     solid = repair(model)
     actuation = choose_inputs(solid, joints)
     loads = axis_loads(solid, actuation.positions)
