@@ -45,13 +45,13 @@ def actuated_axes(model: Model) -> tuple[str, ...]:
 
 def choose_inputs(model: Model, joints: Iterable[str] | None = None) -> Actuation:
     """Take the driven axes, then the named or the likeliest ones, up to the mobility."""
-    positions, ties = _start_and_ties(model)
+    positions, ties, closure = _start_and_ties(model)
     tied = abs(ties).max(axis=0, initial=0) > 1e-9
     wanted = _likeliest(model, tied) if joints is None else _named(model, joints)
     driven = [index for index, dof in enumerate(model.dofs) if dof.driven]
     undriven = [index for index in wanted if not model.dofs[index].driven]
     leaders = [index for index in undriven if model.dof_names[index] not in model.followers]
-    motions = _motions(ties, tied, [*driven, *leaders])
+    motions = _motions(ties, tied, [*driven, *leaders], closure)
     return Actuation(positions, motions, [model.dof_names[i] for i in undriven if i not in motions])
 
 
@@ -87,9 +87,12 @@ def _likeliest(model: Model, tied: Array) -> list[int]:
     return [index for *_, index in sorted(ranked)]
 
 
-def _start_and_ties(model: Model) -> tuple[Array, Array]:
-    """Return the start positions, and rows A with ``A @ v = 0`` for locks, couplings and loops."""
-    count = len(model.dof_names)
+def _start_and_ties(model: Model) -> tuple[Array, Array, float]:
+    """Return the start positions, the ties, and the gap that counts as closed.
+
+    The ties are rows A with ``A @ v = 0``, for locks, couplings and loops.
+    """
+    count, closure = len(model.dof_names), 0.0
     positions = with_mimics_following(model, [dof.position for dof in model.dofs])
     rows = [np.eye(1, count, i) for i, dof in enumerate(model.dofs) if dof.limit.locked]
     for coupling in model.couplings:
@@ -102,11 +105,11 @@ def _start_and_ties(model: Model) -> tuple[Array, Array]:
 
         kinematics = Kinematics(model)
         rows.append(kinematics.constraints()[1])
-        positions = np.array(kinematics.positions)
-    return positions, np.vstack([np.zeros((0, count)), *rows])
+        positions, closure = np.array(kinematics.positions), kinematics.world.closure
+    return positions, np.vstack([np.zeros((0, count)), *rows]), closure
 
 
-def _motions(ties: Array, tied: Array, candidates: list[int]) -> dict[int, _Motion]:
+def _motions(ties: Array, tied: Array, candidates: list[int], closure: float) -> dict[int, _Motion]:
     """Choose, in order, the candidates that can move while those before them stand still.
 
     Returns:
@@ -117,7 +120,7 @@ def _motions(ties: Array, tied: Array, candidates: list[int]) -> dict[int, _Moti
         return motions
     moved = np.flatnonzero(tied)
     _, sizes, directions = np.linalg.svd(ties[:, moved])
-    allowed = directions[(sizes > _REDUNDANT * sizes[0]).sum() :].T
+    allowed = directions[(sizes > max(_REDUNDANT * sizes[0], closure)).sum() :].T
     left, chosen = allowed, {}
     for row, index in ((np.searchsorted(moved, i), i) for i in candidates if tied[i]):
         share = np.linalg.norm(left[row])

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from articulated_sim.engine.linearisation import hard_rows
 from articulated_sim.engine.settings import Settings
-from articulated_sim.engine.settling import settle_positions
+from articulated_sim.engine.settling import settle_first
 from articulated_sim.engine.world import World
 from articulated_sim.model.model import Model
 from articulated_sim.model.rotations import Array
@@ -36,7 +36,7 @@ class Kinematics:
         self.positions = world.positions[: world.layout.public]
         world.velocities[:] = 0.0
         world.mark_settled()
-        self.gap = settle_positions(world, world.positions != 0)
+        self.gap = settle_first(world, world.positions != 0)
 
     def constraints(self) -> Linearised:
         """Return the hard rows: locked axes, ties, and the entries of loop joints."""

@@ -7,9 +7,11 @@ from typing import NamedTuple
 import numpy as np
 
 from articulated_sim.engine.inputs import Mask
-from articulated_sim.engine.records import CURVED, DISTANCE, FROZEN, LINEAR
+from articulated_sim.engine.records import CURVED, DISTANCE, FROZEN, IMPLIED, LINEAR
 from articulated_sim.engine.world import World
 from articulated_sim.model.rotations import Array, spin_from_rate
+
+_SWEEP = 20.0  # rad: a whole turn, with room for a pose in which a misfit grows slowly
 
 
 class Linearisation(NamedTuple):
@@ -55,6 +57,21 @@ def hard_rows(world: World) -> tuple[Array, Array, list[int]]:
     gaps = np.concatenate([lock_gaps[locks], (positions - world.positions)[entries]])
     rows = np.concatenate([jacobian[locks], (jacobian - own)[entries]])
     return gaps, rows, [*locks.tolist(), *entries.tolist()]
+
+
+def misfit(world: World) -> float:
+    """Return how far the loops may open as they move from this pose, however well they are solved.
+
+    Where a file's numbers are rounded, a redundant row is not quite implied by the others. What is
+    new in it is the rate at which its gap grows [m or rad per rad].
+    """
+    if not world.layout.tree.loops:
+        return 0.0
+    _, rows, coordinates = hard_rows(world)
+    sizes = np.ones(world.memory.count)
+    sizes[world.memory.rows["coordinate"]] = world.memory.rows["size"]
+    rates = np.linalg.svd(rows[:, rows.any(axis=0)] / sizes[coordinates, None], compute_uv=False)
+    return float(_SWEEP * rates[rates < IMPLIED].max(initial=0.0) * sizes.max(initial=1.0))
 
 
 def widest_gap(world: World) -> float:

@@ -8,7 +8,7 @@ import numpy as np
 
 from articulated_sim.engine.constraints import Tie
 from articulated_sim.engine.inputs import Mask
-from articulated_sim.engine.linearisation import hard_rows, is_row, widest_gap
+from articulated_sim.engine.linearisation import hard_rows, is_row, misfit, widest_gap
 from articulated_sim.engine.pursuit import POSITIONS, pursuit
 from articulated_sim.engine.records import FROZEN, MOVED
 from articulated_sim.engine.world import World
@@ -108,6 +108,15 @@ def settle_positions(world: World, given: Mask, *, strict: bool = False) -> floa
     return _jump(world, _goals(world, np.zeros_like(given), goal), 200)
 
 
+def settle_first(world: World, given: Mask) -> float:
+    """Settle a new world's positions, and let its `closure` allow for rounded joint frames."""
+    exact = world.closure
+    world.closure = max(exact, misfit(world))
+    gap = settle_positions(world, given)
+    world.closure = max(exact, misfit(world))  # an open pose may have shown more, or less
+    return gap
+
+
 def settle_velocities(world: World, given: Mask) -> None:
     """Change the other velocities as little as will agree with the `given` ones."""
     velocities = world.velocities
@@ -160,10 +169,10 @@ def settle_start(world: World) -> list[Finding]:
     world.mark_settled()
     if not len(world.memory.rows):
         return []
-    ties, opening = world.layout.constraints.ties, widest_gap(world)
+    ties, opening, exact = world.layout.constraints.ties, widest_gap(world), world.closure
     given = world.positions != 0
     given[[tie.follower for tie in ties]] = [not tie.hard for tie in ties]
-    gap = settle_positions(world, given)
+    gap = settle_first(world, given)
     names = ", ".join(repr(joint.name) for joint in world.layout.tree.loops)
     if not gap <= WIDEST_MISFIT:
         raise ModelError(
@@ -176,8 +185,8 @@ def settle_start(world: World) -> list[Finding]:
             f"Its loops start {opening:.3g} m open, and joints are moved to close them. "
             "Give start positions that close them."
         )
-    if gap > world.closure:
-        world.closure = 10 * gap
+    if gap > exact:
+        world.closure = max(world.closure, 10 * gap)
         found["loop_misfit"] = f"Its loops close only to {gap:.2g}. Check the frames of {names}."
     world.velocities[:], launched = wanted, wanted != 0
     launched[[tie.follower for tie in ties if not tie.hard]] = True

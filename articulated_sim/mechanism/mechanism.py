@@ -41,7 +41,8 @@ class Mechanism:
             would give one.
         iterations: A fixed number of Newton steps for each solve, or None to converge.
         damping: Shortens Newton steps while the residual is large; 0 is Gauss-Newton.
-        tolerance: The residual that counts as closed [m or rad].
+        tolerance: The residual that counts as closed [m or rad]. None is 1e-6, or more if
+            redundant joints line up only to the rounding of a file.
         gravity: For forces [m/s^2], or None for the model's.
 
     Attributes:
@@ -55,7 +56,7 @@ class Mechanism:
         driven: Iterable[str] | None = None,
         iterations: int | None = None,
         damping: float = 0.3,
-        tolerance: float = 1e-6,
+        tolerance: float | None = None,
         gravity: ArrayLike | None = None,
     ) -> None:
         self._iterations = (
@@ -63,7 +64,7 @@ class Mechanism:
         )
         if (damping := float(checks.finite(damping, (), "damping"))) < 0:
             raise InputError(f"damping is {damping:g}. Give 0 or more.")
-        tolerance = checks.positive(tolerance, "tolerance")
+        tolerance = None if tolerance is None else checks.positive(tolerance, "tolerance")
         self._solver = solver = Solver(
             Linkage(model, gravity), damping=damping, tolerance=tolerance
         )

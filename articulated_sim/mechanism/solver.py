@@ -10,6 +10,7 @@ import numpy as np
 
 from articulated_sim._text import si_unit
 from articulated_sim.engine.inputs import Mask
+from articulated_sim.engine.linearisation import misfit
 from articulated_sim.engine.pursuit import (
     AT_LIMIT,
     POSITIONS,
@@ -19,10 +20,12 @@ from articulated_sim.engine.pursuit import (
     pursuit,
 )
 from articulated_sim.engine.records import MOVED
-from articulated_sim.mechanism.linkage import Linkage, tied
+from articulated_sim.mechanism.linkage import Linkage, independent, tied
 from articulated_sim.model.findings import Finding, Severity
 from articulated_sim.model.rotations import Array
 
+_TOLERANCE = 1e-6  # m or rad
+_SLIDING = 1e-8  # m or rad: the least misfit that draws Newton's method along a free motion
 _SHAKES = 40  # tries at assembling loops that start open
 _NUDGE = 0.02  # of a unit, to leave a singular pose
 
@@ -46,8 +49,15 @@ class Hold(NamedTuple):
 class Solver:
     """Runs the kernel on states: arrays of positions, the last heading and the kernel's report."""
 
-    def __init__(self, linkage: Linkage, *, damping: float, tolerance: float) -> None:
-        self.linkage, self.damping, self.tolerance = linkage, damping, tolerance
+    def __init__(self, linkage: Linkage, *, damping: float, tolerance: float | None) -> None:
+        self.linkage, self.damping = linkage, damping
+        self.tolerance = tolerance or max(_TOLERANCE, linkage.world.closure)
+        if tolerance is None and self.tolerance > _TOLERANCE:
+            # Near a singular pose, exact joints look like rounded ones. So judge beside it.
+            state, residual = self.close(self.regular(linkage.start), self.hold([]))
+            linkage.lay_out(state[POSITIONS, : linkage.count])
+            found = misfit(linkage.world) + residual if residual <= self.tolerance else 0.0
+            self.tolerance = max(_TOLERANCE, found)
 
     def hold(
         self, held: Iterable[int], given: Iterable[int] = (), driven: Iterable[str] = ()
@@ -72,6 +82,15 @@ class Solver:
 
     def close(self, positions: Array, hold: Hold) -> tuple[Array, float]:
         """Return the closed state nearest to some positions, and its residual."""
+        linkage = self.linkage
+        if linkage.world.closure > _SLIDING:
+            # Left free, the mechanism would slide to the pose in which its rounded joints fit best.
+            ways = linkage.freedom(linkage.rows(positions), linkage.movable & ~hold.mask)
+            leaders = independent(ways / linkage.units[:, None], floor=1e-2)
+            still = self.hold([*np.flatnonzero(hold.mask), *leaders])
+            state = pursuit(positions)
+            if (residual := self.run(state, self.wanted(state, still))) <= self.tolerance:
+                return state, residual
         state = pursuit(positions)
         wanted = self.wanted(state, hold)
         for _ in range(8):

@@ -228,12 +228,49 @@ def test_a_crank_that_is_too_long_for_its_rod_jams_in_a_closed_pose():
     assert result.link_pose("rod")[2, :] @ (0.24, 0, 0, 1) == pytest.approx(0.11, abs=2e-6)
 
 
-@pytest.mark.parametrize("tilt", [1e-9, 1e-8, 1e-7, 1e-6])
+@pytest.mark.parametrize("tilt", [1e-9, 1e-8, 1e-7, 1e-6, 1e-5, 5e-5])
 def test_hinges_that_are_parallel_only_to_rounding_still_turn(tilt):
     model = asim.load("four_bar").with_joint("crank_pin", axis=(tilt, 1, 0))
-    # Over a turn the loop is out of line by up to twice the tilt, which the tolerance must allow.
-    result = Mechanism(model, tolerance=max(1e-6, 4 * tilt)).solve([5.0]).checked()
+    result = Mechanism(model).solve([5.0]).checked()
     assert abs(pin_of_example(result) - rocker_pin(5.0)) < 1e-6
+
+
+def rounded_four_bar(seed, crank):
+    """The example, with each axis as wrong as five digits can leave it, and its crank turned."""
+    model, random = asim.load("four_bar"), np.random.default_rng(seed)
+    pose = Mechanism(model).solve([crank]).positions
+    for joint in model.joints:
+        if joint.dofs:
+            model = model.with_joint(joint.name, axis=joint.axis + random.uniform(-5e-6, 5e-6, 3))
+            model = model.with_dof(joint.name, position=round(pose[joint.name], 5))
+    return model
+
+
+@pytest.mark.parametrize("crank", [0.0, 1.0])
+@pytest.mark.parametrize("seed", range(10))
+def test_a_linkage_that_was_rounded_to_five_digits_makes_whole_turns(seed, crank):
+    mechanism = Mechanism(rounded_four_bar(seed, crank))
+    assert mechanism.driven == ("crank",)
+    assert mechanism.solution.positions["crank"] == pytest.approx(crank, abs=1e-4)
+    for angle in np.linspace(0, 13, 14):
+        result = mechanism.solve([angle]).checked()
+        assert abs(pin_of_example(result) - rocker_pin(angle)) < 1e-5
+
+
+@pytest.mark.parametrize("crank", [0.0, 1.0])
+def test_a_simulation_of_a_rounded_linkage_can_be_placed_and_launched(crank):
+    sims = asim.Simulation(rounded_four_bar(0, crank)), asim.Simulation(asim.load("four_bar"))
+    for sim in sims:
+        sim.set_positions({"crank": 2.0})
+        sim.set_velocities({"crank": 3.0})
+    assert sims[0].positions == pytest.approx(sims[1].positions, abs=1e-4)
+    assert sims[0].velocities == pytest.approx(sims[1].velocities, abs=1e-4)
+
+
+def test_only_rounded_joints_widen_the_tolerance():
+    assert Mechanism(asim.load("four_bar")).tolerance == 1e-6
+    assert Mechanism(four_bar(0.1, 0.3, 0.1, 0.3, angle=3e-5)).tolerance == 1e-6  # nearly flat
+    assert not Mechanism(rounded_four_bar(0, 0.0), tolerance=1e-8).solve([2.0]).converged
 
 
 def test_a_passive_limit_on_the_way_is_blamed():
