@@ -66,3 +66,11 @@ def amount(text: str, *, turns: bool) -> float:
         return float(text.removesuffix(unit)) * units.get(unit, 1.0)
     except ValueError:
         return math.nan
+
+
+def unconverged(steps: int) -> str:
+    """Return what every front end says of steps that ended short of the solver's tolerance."""
+    return (
+        f"The solver ended short of its tolerance in {steps} of the steps, so the motion is less "
+        "exact. Try a shorter time step."
+    )

@@ -1,4 +1,4 @@
-"""What shows whether a run's step was short enough: drift, penetration and energy."""
+"""What shows whether a run's step was short enough: drift, penetration, energy, convergence."""
 
 from __future__ import annotations
 
@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from articulated_sim._text import unconverged
 from articulated_sim.cli.samples import Samples
 from articulated_sim.model.joint import JointType
 
@@ -60,6 +61,8 @@ class Accuracy:
             f"{self._most_energy - first:+.3g} J at most; "
             f"the actuators did {self._work + 0.0:.3g} J of work."
         )
+        if sim.unconverged_steps:
+            yield f"Unconverged: {unconverged(sim.unconverged_steps)}"
 
     def _look_closely(self) -> None:
         sim = self._sim

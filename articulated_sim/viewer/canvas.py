@@ -8,13 +8,14 @@ from typing import Any
 
 import numpy as np
 
+from articulated_sim._text import unconverged
 from articulated_sim.model.findings import Finding
 from articulated_sim.viewer import solids
 from articulated_sim.viewer._toolkit import anywidget, ipywidgets, pythreejs, traitlets
 from articulated_sim.viewer.bench.pointer import Pointer
 from articulated_sim.viewer.bench.workbench import Source
 from articulated_sim.viewer.panels.base import Panel, close_all
-from articulated_sim.viewer.scene.marks import Caption, Mark, encode
+from articulated_sim.viewer.scene.marks import ORANGE, Caption, Mark, encode
 from articulated_sim.viewer.scene.surfaces import Surface, collision_surfaces
 from articulated_sim.viewer.text import script
 
@@ -93,6 +94,9 @@ class Canvas(Panel):
         bench, state, stage = self.bench, self.bench.state, self.bench.scene.stage
         moving = [mark for marks in bench.marks.values() if callable(marks) for mark in marks()]
         clock = Caption(f"{state.time:.2f} s", corner="top-right")
+        if count := state.unconverged_steps:
+            text, tip = f"Unconverged steps: {count}", unconverged(count)
+            moving.append(Caption(text, corner="top-right", color=ORANGE, tip=tip))
         # The camera starts again when this changes, so it holds nothing that an edit changes.
         framing = dataclasses.asdict(dataclasses.replace(stage, followed=None, home=stage.center))
         return {

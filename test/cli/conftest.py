@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import pytest
 
+from articulated_sim import Simulation
 from articulated_sim.cli.main import main
 
 
@@ -43,3 +44,19 @@ def spawn(pytestconfig):
     for process in started:
         with process:
             process.kill()
+
+
+@pytest.fixture
+def one_iteration(monkeypatch):
+    """`one_iteration()` starves every later simulation's solver, and returns a list of them."""
+    sims, start = [], Simulation.__init__
+
+    def starved(sim, model, **options):
+        start(sim, model, **options, iterations=1)
+        sims.append(sim)
+
+    def begin():
+        monkeypatch.setattr(Simulation, "__init__", starved)
+        return sims
+
+    return begin

@@ -10,6 +10,7 @@ from mcp import Client, StdioServerParameters
 from numpy.testing import assert_allclose
 
 import articulated_sim as asim
+from articulated_sim.cli.agent.tools import Tools
 
 MASS, ARM, LENGTH, SPIN = 2.0, 0.25, 0.5, 0.03
 WEIGHT_TORQUE = MASS * 9.81 * ARM
@@ -132,3 +133,14 @@ def test_a_ball_on_the_ground_presses_on_it_with_its_weight(call, tmp_path):
     assert sorted(*answer["contacts"]["links"]) == ["ball", "ground"]
     assert abs(answer["contacts"]["forces"][0][2]) == pytest.approx(MASS * 9.81)
     assert answer["penetration"] < 1e-6
+
+
+def test_simulate_counts_the_steps_that_end_short_of_the_tolerance(one_iteration):
+    tools = Tools()
+    tools.load("arm")
+    answer = tools.simulate(duration=0.1)
+    assert (answer["unconverged_steps"], answer["warnings"]) == (0, [])
+    sims = one_iteration()
+    answer = tools.simulate(duration=0.1, targets={"elbow": 1.0})
+    assert answer["unconverged_steps"] == sims[0].unconverged_steps > 0
+    assert "short of its tolerance" in answer["warnings"][0]

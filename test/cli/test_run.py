@@ -171,3 +171,13 @@ def test_a_thinned_chart_keeps_each_peak_in_its_order():
     values = np.array([[1, 1], [9, -4], [-3, 7], [1, 1]], float)[:, None]
     kept = plot._extremes(Samples(np.arange(4.0), values))
     assert kept.values[:, 0].tolist() == [[9, -4], [-3, 7]]
+
+
+def test_steps_that_end_short_of_the_tolerance_are_counted(cli, one_iteration):
+    words = "run", "arm", "--duration", 0.1
+    assert "Unconverged" not in cli(*words).out
+    sims = one_iteration()
+    status, out, _ = cli(*words, "--target", "elbow=1")
+    assert status == 0
+    assert sims[0].unconverged_steps > 0
+    assert re.search(r"Unconverged: .* in (\d+) of the", out)[1] == str(sims[0].unconverged_steps)

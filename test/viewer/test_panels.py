@@ -233,3 +233,14 @@ def test_each_panel_works_alone(name):
 def test_a_scene_file_gets_the_sliders_of_its_motors(suffix, tmp_path):
     asim.save(asim.load("delta"), path := tmp_path / f"delta{suffix}")
     assert list(asim.Viewer(asim.load(path)).sliders) == ["motor_1", "motor_2", "motor_3"]
+
+
+def test_unconverged_steps_are_counted_under_the_clock():
+    sim = asim.Simulation(asim.with_drives(asim.load("arm")), iterations=1)
+    viewer = asim.Viewer(sim)
+    assert "Unconverged" not in str(viewer.canvas._bridge.moving_marks)
+    sim.set_targets({"elbow": 1.0})
+    viewer.run(0.1)
+    assert sim.unconverged_steps > 0
+    captions = [mark.get("text") for mark in viewer.canvas._bridge.moving_marks]
+    assert f"Unconverged steps: {sim.unconverged_steps}" in captions

@@ -9,6 +9,7 @@ from typing import Annotated, Any
 import numpy as np
 from pydantic import Field
 
+from articulated_sim._text import unconverged
 from articulated_sim.cli.agent import answers
 from articulated_sim.cli.agent.answers import Answer
 from articulated_sim.engine.simulation import Simulation
@@ -159,7 +160,8 @@ class Tools:
 
         Axes without a drive get one that holds them, unless passive. kinematic leaves out masses
         and forces. It returns evenly spaced samples and each peak effort, and the contacts at the
-        end, with the force [N] on the second link of each. The pose does not change.
+        end, with the force [N] on the second link of each. unconverged_steps counts the steps that
+        ended short of the solver's tolerance. The pose does not change.
         """
         if duration / dt > _MOST_STEPS:
             raise InputError(
@@ -184,8 +186,13 @@ class Tools:
             )
         }
         answer = {"times": times, "axes": axes, "findings": findings, "warnings": warnings}
-        if isinstance(live, LiveSimulation) and live.model.contact:
-            answer |= {"contacts": live.sim.contacts(), "penetration": live.sim.penetration()}
+        if isinstance(live, LiveSimulation):
+            sim = live.sim
+            answer["unconverged_steps"] = sim.unconverged_steps
+            if sim.unconverged_steps:
+                warnings.append(unconverged(sim.unconverged_steps))
+            if sim.model.contact:
+                answer |= {"contacts": sim.contacts(), "penetration": sim.penetration()}
         return answer
 
     def _start(

@@ -6,6 +6,8 @@ import time
 
 import numpy as np
 
+from articulated_sim._text import unconverged
+from articulated_sim.runtime.commands import Warn
 from articulated_sim.runtime.interface import Live
 from articulated_sim.runtime.live import LiveSimulation
 from articulated_sim.runtime.stepped import Stepped
@@ -17,10 +19,11 @@ _OPEN_LOOP = 1e-4  # [m]
 
 
 class Diagnostics:
-    """Gathers what happens between two reports."""
+    """Gathers what happens between two reports. `warn` is told of new unconverged steps."""
 
-    def __init__(self, live: Live, name: str) -> None:
-        self._live, self._name = live, name
+    def __init__(self, live: Live, name: str, warn: Warn) -> None:
+        self._live, self._name, self._warn = live, name, warn
+        self._unconverged = 0
         self._rejected = self._rejected_before = 0
         self._last_rejection = ""
         self._saturated = np.zeros(len(live.model.dof_names), bool)
@@ -31,7 +34,7 @@ class Diagnostics:
         """Begin a new interval."""
         self._since, self._last_time = time.monotonic(), self._live.time
         self._simulated, self._lost_before = 0.0, self._lost
-        self._saturated[:] = False
+        self._saturated[:] = self._inexact = False
 
     @property
     def age(self) -> float:
@@ -54,6 +57,10 @@ class Diagnostics:
         self._last_time = live.time
         if isinstance(live, LiveSimulation):
             np.logical_or(self._saturated, live.sim.saturated, out=self._saturated)
+            before, self._unconverged = self._unconverged, live.sim.unconverged_steps
+            if self._unconverged > before:  # a reset takes the count back
+                self._inexact = True
+                self._warn(unconverged(self._unconverged))
 
     def report(self, stamp: int) -> Fields:
         """Return the message for the interval, and begin a new one."""
@@ -95,5 +102,10 @@ class Diagnostics:
             values["penetration"] = f"{sim.penetration():.3g}"
         values["saturated_drives"] = ", ".join(saturated)
         values["broken_joints"] = ", ".join(broken)
-        found = {"drives saturated": saturated, "joints broken": broken}
+        values["unconverged_steps"] = str(sim.unconverged_steps)
+        found = {
+            "drives saturated": saturated,
+            "joints broken": broken,
+            "steps unconverged": self._inexact,
+        }
         troubles += [trouble for trouble, present in found.items() if present]

@@ -37,7 +37,7 @@ class Endpoint:
         settings: The user's choices.
         namespace: Where relative names lie.
         stamp: Returns the time by which to stamp messages [ns], if not by the clock of `live`.
-        warn: Told of rejected and clamped commands, a few times at most for each cause.
+        warn: Told of rejected and clamped commands and of unconverged steps, seldom for each cause.
         report_failure: Told why the simulation stopped by itself.
 
     Attributes:
@@ -69,7 +69,8 @@ class Endpoint:
         self._outputs = Outputs(live, codec, settings, twists.base.link if twists.base else None)
         self._inputs = Inputs(live, settings, self.stamp)
         self._inputs.handlers |= twists.handlers
-        self._diagnostics = Diagnostics(live, f"{full_name('~', namespace)[1:]}: simulation")
+        name = f"{full_name('~', namespace)[1:]}: simulation"
+        self._diagnostics = Diagnostics(live, name, self.warn)
         self.player = Player(live, settings.publish_rate, self._show, self._report_failure)
         self.intake = Intake(lambda: live.paused, self.player.late, self.warn)
         self.outputs, self.inputs = tuple(self._outputs.topics), tuple(self._inputs.handlers)

@@ -33,16 +33,19 @@ class State:
     efforts: Array
     link_poses: Array
     touches: Touches | None = None
+    unconverged_steps: int = 0
 
     @classmethod
     def of(cls, live: Live) -> State:
         """Copy the present state."""
         arrays = live.positions, live.velocities, live.targets, live.efforts, live.link_poses()
-        touches = None
-        if isinstance(live, LiveSimulation) and live.model.contact and live.sim.time:
-            touches = Touches.of(live.sim)
+        touches, short = None, 0
+        if isinstance(live, LiveSimulation):
+            short = live.sim.unconverged_steps
+            if live.model.contact and live.sim.time:
+                touches = Touches.of(live.sim)
         positions, velocities, targets, efforts, poses = (np.array(array) for array in arrays)
-        return cls(float(live.time), positions, velocities, targets, efforts, poses, touches)
+        return cls(float(live.time), positions, velocities, targets, efforts, poses, touches, short)
 
 
 class History:

@@ -9,6 +9,7 @@ from runtime.topics.listening import Listener, seconds
 
 import articulated_sim as asim
 from articulated_sim.runtime.interface import Live
+from articulated_sim.runtime.live import LiveSimulation
 from articulated_sim.runtime.topics import endpoint
 from articulated_sim.runtime.topics.throttle import Throttle
 
@@ -156,3 +157,25 @@ def test_only_restart_rewinds_the_clock(name):
     live.step(100)
     listener.call(name)
     assert_allclose(clock_times(listener), [0.1 if name == "~/reset" else 0])
+
+
+def test_unconverged_steps_are_counted_and_warned_of_once(monkeypatch):
+    monkeypatch.setattr(endpoint, "_DIAGNOSTICS_PERIOD", 0.0)
+    live = LiveSimulation(asim.Simulation(sliders().with_dof("b", max_effort=1.0), iterations=1))
+    listener = Listener(live)
+
+    def health():
+        (status,) = listener.last("/diagnostics").status
+        values = {pair.key: pair.value for pair in status.values}
+        return int(values["unconverged_steps"]), "steps unconverged" in status.message
+
+    assert health() == (0, False)
+    for target in 4.0, -4.0:
+        listener.publish("joint_commands", name=["b"], position=[target])
+        live.step(1)
+        assert health() == (live.sim.unconverged_steps, True)
+    assert health() == (2, False)
+    (warning,) = listener.log
+    assert "short of its tolerance in 1 of the steps" in warning
+    live.reset()
+    assert health() == (0, False)
