@@ -7,10 +7,9 @@ import mujoco
 import numpy as np
 
 import articulated_sim as asim
-from articulated_sim.model.ground import GROUND
 from articulated_sim.model.rotations import quaternion_from_matrix
 from benchmarks.support.mujoco_contacts import ContactTwin
-from benchmarks.support.torture import judge
+from benchmarks.support.torture import floor_of, judge
 
 _SHARED_JOINTS = {"fixed", "revolute", "prismatic", "free"}
 
@@ -32,17 +31,18 @@ class _FilteredTwin(ContactTwin):
     """A twin in which the same links collide as in ours, with the same friction on the floor."""
 
     def __init__(self, source, *, dt):
-        apart = () if source.contact.self_collision else set(source.link_names) - {GROUND}
+        floor = floor_of(source).name
+        apart = () if source.contact.self_collision else set(source.link_names) - {floor}
         super().__init__(source, dt=dt, apart=apart)
         mujoco.mj_fwdPosition(self.model, self.data)
         touching = self.model.geom_bodyid[self.data.contact.geom].tolist()
         for pair in {tuple(sorted(self.model.body(b).name for b in pair)) for pair in touching}:
-            if GROUND not in pair:
+            if floor not in pair:
                 self._spec.add_exclude(bodyname1=pair[0], bodyname2=pair[1])
         self.model = self._spec.compile()
         self.model.opt.enableflags |= int(mujoco.mjtEnableBit.mjENBL_ENERGY)
         self.model.geom_friction[:, 0] = self.model.geom_friction[:, 0].clip(max=1.0)
-        self.model.geom_friction[self.model.body(GROUND).geomadr, 0] = 0.0
+        self.model.geom_friction[self.model.body(floor).geomadr, 0] = 0.0
         self.data = mujoco.MjData(self.model)
 
     def _add_body(self, link, branch):

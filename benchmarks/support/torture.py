@@ -21,7 +21,7 @@ from typing import NamedTuple
 import numpy as np
 
 import articulated_sim as asim
-from articulated_sim.model.ground import GROUND, reach
+from articulated_sim.model.ground import reach
 from articulated_sim.model.machines import machines
 from articulated_sim.model.poses import start_poses
 from articulated_sim.model.repairs import repair
@@ -78,6 +78,15 @@ def robots(data, names=()):
                 continue
             if model.dofs and math.isfinite(reach(model.links, start_poses(model), _UP)):
                 yield Robot(name, model)
+
+
+def floor_of(model):
+    """Return the link that `with_ground` gave it. Some files have a "ground" of their own."""
+    return next(
+        link
+        for link in reversed(model.links)
+        if link.collisions and isinstance(link.collisions[0].geometry, asim.Plane)
+    )
 
 
 class Script(NamedTuple):
@@ -171,7 +180,7 @@ class Trial:
             if len(machines(model)) == 2:
                 sim.positions[axes[3:]] = rng.uniform(-1.8, 1.8, 3)
                 poses = dict(zip(model.link_names, sim.link_poses(), strict=True))
-                lowest = -reach(model.links, poses, -_UP) - poses[GROUND][2, 3]
+                lowest = -reach(model.links, poses, -_UP) - poses[floor_of(model).name][2, 3]
                 sim.positions[axes[:3]] += (height - lowest) * up
             sim.velocities[axes] = *(-speed * up), *rng.uniform(-spin, spin, 3)
 
@@ -307,5 +316,7 @@ def _point_cones(model):
 
 def _leaves_floor_cone(batch):
     """A batch lists no points, but forces within the floor's cone have their sum within it."""
-    (floor,) = batch.model.link(GROUND).collisions
-    return _outside_cone(batch.contact_wrench(GROUND)[:, :3], -_UP, floor.friction)
+    floor = floor_of(batch.model)
+    return _outside_cone(
+        batch.contact_wrench(floor.name)[:, :3], -_UP, floor.collisions[0].friction
+    )
