@@ -49,15 +49,18 @@ class Hold(NamedTuple):
 class Solver:
     """Runs the kernel on states: arrays of positions, the last heading and the kernel's report."""
 
+    _misfit = 0.0  # how far rounded joints may hold the loops open [m or rad]
+
     def __init__(self, linkage: Linkage, *, damping: float, tolerance: float | None) -> None:
         self.linkage, self.damping = linkage, damping
-        self.tolerance = tolerance or max(_TOLERANCE, linkage.world.closure)
-        if tolerance is None and self.tolerance > _TOLERANCE:
+        self.tolerance = max(_TOLERANCE, linkage.world.closure)
+        if linkage.world.closure > _SLIDING:
             # Near a singular pose, exact joints look like rounded ones. So judge beside it.
             state, residual = self.close(self.regular(linkage.start), self.hold([]))
-            linkage.lay_out(state[POSITIONS, : linkage.count])
-            found = misfit(linkage.world) + residual if residual <= self.tolerance else 0.0
-            self.tolerance = max(_TOLERANCE, found)
+            if residual <= self.tolerance:
+                linkage.lay_out(state[POSITIONS, : linkage.count])
+                self._misfit = misfit(linkage.world) + residual
+        self.tolerance = tolerance or max(_TOLERANCE, self._misfit)
 
     def hold(
         self, held: Iterable[int], given: Iterable[int] = (), driven: Iterable[str] = ()
@@ -83,7 +86,7 @@ class Solver:
     def close(self, positions: Array, hold: Hold) -> tuple[Array, float]:
         """Return the closed state nearest to some positions, and its residual."""
         linkage = self.linkage
-        if linkage.world.closure > _SLIDING:
+        if self._misfit > _SLIDING:
             # Left free, the mechanism would slide to the pose in which its rounded joints fit best.
             ways = linkage.freedom(linkage.rows(positions), linkage.movable & ~hold.mask)
             leaders = independent(ways / linkage.units[:, None], floor=1e-2)
