@@ -3,9 +3,10 @@
 import numpy as np
 
 import articulated_sim as asim
+from articulated_sim.engine.compiler.linker import bind
 from articulated_sim.engine.kernels.collision.search import search
-from articulated_sim.engine.kernels.glue.stages import link
 from articulated_sim.engine.layout import Layout
+from articulated_sim.engine.target import ONE_WORLD
 from articulated_sim.model.poses import start_poses
 
 DT = 0.001
@@ -18,12 +19,12 @@ def pose(position=(0, 0, 0), rpy=(0, 0, 0)):
 class Rig:
     """The search alone. Only a link that is the first of its body can be moved."""
 
-    def __init__(self, model, *, lanes=1, off=(), gravity=(0, 0, 0)):
-        self.model, self.lanes = model, lanes
+    def __init__(self, model, *, target=ONE_WORLD, off=(), gravity=(0, 0, 0)):
+        self.model, self.lanes = model, target.width
         self.layout = Layout(model, off=off, gravity=np.array(gravity, float), dt=DT)
-        self.memory = self.layout.allocate(lanes)
+        self.memory = self.layout.allocate(target)
         self.memory.options["dt"] = DT
-        link(self.layout.colliders.features | {"contacts"}, lanes)
+        self.count = bind(search, self.memory)
         for name, start in start_poses(model).items():
             if name is not None and self.layout.bodies.places[name].body:
                 self.put(name, start)
@@ -47,9 +48,6 @@ class Rig:
                 table[body] = value
             else:
                 np.moveaxis(table[body], -1, 0)[lane] = value
-
-    def count(self):
-        return search.compiled(self.lanes)(self.memory.address)
 
     def find(self, *poses):
         """Return the contacts, after putting the links "0", "1" and so on at these poses."""

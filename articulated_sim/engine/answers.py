@@ -10,6 +10,7 @@ import numpy as np
 from articulated_sim.engine.layout import Layout
 from articulated_sim.engine.memory import aligned_zeros, item_dtype
 from articulated_sim.engine.records import Number
+from articulated_sim.engine.target import ONE_WORLD, Target
 from articulated_sim.model.rotations import Array
 
 Question = str | tuple[str, str]  # a query's name, with a link's if it is about one
@@ -41,9 +42,12 @@ class Answers(dict[Question, Answer]):
     """Makes each `Answer` when it is first asked for, with `bind` from the back end."""
 
     def __init__(
-        self, layout: Layout, bind: Callable[[str, Buffers], Callable[[], bool]], lanes: int = 1
+        self,
+        layout: Layout,
+        bind: Callable[[str, Buffers], Callable[[], bool]],
+        target: Target = ONE_WORLD,
     ) -> None:
-        self._layout, self._bind, self._item = layout, bind, item_dtype(Number, lanes)
+        self._layout, self._bind, self._item = layout, bind, item_dtype(Number, target)
 
     def __missing__(self, question: Question) -> Answer:
         layout, name, path = self._layout, name_of(question), [0, 0]

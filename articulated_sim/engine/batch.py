@@ -27,7 +27,7 @@ from articulated_sim.engine.worlds.bulk import BulkQueries
 from articulated_sim.engine.worlds.singles import Singles
 from articulated_sim.engine.worlds.tiles import Tiles
 from articulated_sim.engine.worlds.variations import Variations
-from articulated_sim.engine.worlds.widths import checked_dtype, default_tolerance, lanes_for
+from articulated_sim.engine.worlds.widths import checked_dtype, default_tolerance, target_for
 from articulated_sim.model.model import Model
 from articulated_sim.model.repairs import repair
 from articulated_sim.model.rotations import Array
@@ -96,8 +96,9 @@ class Batch(BulkQueries, Controls):
         self.model, self.worlds, self._steps = model, inputs.count(worlds, "worlds", least=1), 0
         self.threads = inputs.count(_cores() if threads is None else threads, "threads", least=1)
         self._start(World(repair(model), settings, [j.name for j in model.joints if not j.enabled]))
-        self.lanes = lanes_for(self._world.layout, self.dtype)
-        self._tiles = tiles = Tiles(self._world, self.worlds, self.lanes, self.threads)
+        target = target_for(self._world.layout, self.dtype)
+        self.lanes = target.width
+        self._tiles = tiles = Tiles(self._world, self.worlds, target, self.threads)
         self._variations = Variations(self._world, tiles)
         self._singles = Singles(model, self._world, tiles, self._variations)
         self._first_state, self._first_memory = tiles.state[:, 0].copy(), tiles.memory_of(0).copy()

@@ -11,13 +11,14 @@ from numpy.typing import NDArray
 
 from articulated_sim.engine.bodies import SYMMETRIC, Bodies
 from articulated_sim.engine.collision.colliders import Colliders
-from articulated_sim.engine.collision.overlaps import leave_out_overlaps
 from articulated_sim.engine.constraints import Constraints
 from articulated_sim.engine.contact.tables import solver_counts, tree_tables
 from articulated_sim.engine.coordinates import Coordinates
 from articulated_sim.engine.memory import Memory, item_dtype, padded
+from articulated_sim.engine.overlaps import leave_out_overlaps
 from articulated_sim.engine.records import MOVED, TREE, Anchor
 from articulated_sim.engine.tables import TABLES
+from articulated_sim.engine.target import ONE_WORLD, Target
 from articulated_sim.model.couplings import SpatialTendon
 from articulated_sim.model.dof import Dof
 from articulated_sim.model.findings import Finding, Severity
@@ -88,7 +89,8 @@ class Layout:
             **self.colliders.tables(),
             **tree_tables(self.bodies, self.coordinates.roles),
         }
-        leave_out_overlaps(self)
+        if leave_out_overlaps(model, self.colliders, self.bodies, self.allocate):
+            self.tables |= self.colliders.tables()
         self.touches = bool(self.colliders.pairs.any())
         self.columns = cache(self._columns)
 
@@ -162,7 +164,9 @@ class Layout:
                 )
                 yield Finding("inertia_singular", Severity.WARNING, draft.joint.name, message)
 
-    def allocate(self, lanes: int = 1, given: Mapping[str, Any] | None = None) -> Memory:
+    def allocate(
+        self, target: Target = ONE_WORLD, given: Mapping[str, Any] | None = None
+    ) -> Memory:
         """Return new memory for a tile of worlds. It shares the arrays that are `given`."""
         counts = {TABLES[name].per: len(table) for name, table in self.tables.items()}
         counts |= self.colliders.counts()
@@ -172,7 +176,7 @@ class Layout:
         roles[:count] = self.coordinates.roles
         least[list(self.least_inertias)] = list(self.least_inertias.values())
         shared = {**self.tables, "roles": roles, "least_inertia": least, **(given or {})}
-        memory = Memory(counts, lanes, shared)
+        memory = Memory(counts, target, shared)
         drafts = self.bodies.drafts
         moments = [(*draft.moment, *draft.inertia[SYMMETRIC]) for draft in drafts]
         memory.numbers("masses")[:] = [[draft.mass] for draft in drafts]

@@ -11,23 +11,24 @@ import numpy as np
 from numpy.typing import NDArray
 
 from articulated_sim.engine.declaration import Life, Table
-from articulated_sim.engine.lanes import LANES, precision
 from articulated_sim.engine.records import Mat, Number, Spatial, Sym, Vec
 from articulated_sim.engine.tables import PARAMETERS, TABLES, Workspace
+from articulated_sim.engine.target import LANES, ONE_WORLD, Target
 
 _SHAPES = {Vec: (3,), Mat: (3, 3), Sym: (6,), Spatial: (6,)}
 
 
 @cache
-def item_dtype(item: Any, lanes: int = 1) -> np.dtype[Any]:
+def item_dtype(item: Any, target: Target = ONE_WORLD) -> np.dtype[Any]:
     """Return the dtype of a record. A `Mat` reads as its transpose, being stored by columns."""
     if item is int:
         return np.dtype(np.int64)
     if item is float:
         return np.dtype(np.float64)
     if item is Number or item in _SHAPES:
-        return np.dtype((precision(lanes), _SHAPES.get(item, ()) + ((lanes,) if lanes > 1 else ())))
-    return np.dtype([(name, item_dtype(t, lanes)) for name, t in get_type_hints(item).items()])
+        lanes = (target.width,) if target.width > 1 else ()
+        return np.dtype((target.number, _SHAPES.get(item, ()) + lanes))
+    return np.dtype([(name, item_dtype(t, target)) for name, t in get_type_hints(item).items()])
 
 
 def aligned_zeros(count: int, dtype: np.dtype[Any]) -> NDArray[Any]:
@@ -42,32 +43,35 @@ def padded(count: int) -> int:
 
 
 class Memory(Workspace):
-    """The arrays of one world, or of `lanes` worlds side by side.
+    """The arrays of one world, or of several worlds side by side.
 
     Args:
         counts: How many there are of each thing that tables are declared `per`.
-        lanes: 1, `LANES` or `SINGLE_LANES`.
+        target: The kind of its numbers, and how many worlds it holds.
         given: Arrays to use in place of new ones. They may be longer than needed.
     """
 
     def __init__(
-        self, counts: Mapping[str, int], lanes: int = 1, given: Mapping[str, Any] | None = None
+        self,
+        counts: Mapping[str, int],
+        target: Target = ONE_WORLD,
+        given: Mapping[str, Any] | None = None,
     ) -> None:
-        self.lanes, self.count = lanes, counts["coordinate"]
+        self.target, self.count = target, counts["coordinate"]
         self.counts, rows = dict(counts), counts["row"]
         self.counts.update(one=1, world=1, pair=2, row_and_one=rows + 1, row_by_row=rows * rows)
         self.counts["row_by_coordinate"] = rows * self.count
         vars(self).update(given or {})
         if "parameters" not in vars(self):
             room = len(PARAMETERS) * padded(self.count)
-            self.parameters = aligned_zeros(room, item_dtype(Number, lanes))
+            self.parameters = aligned_zeros(room, item_dtype(Number, target))
         self.counts["parameter"] = len(self.parameters)
         vars(self).update(zip(PARAMETERS, np.split(self.parameters, len(PARAMETERS)), strict=True))
         self._divide_memory()
-        self.counts["kept_memory"] = self.counts["memory"] if lanes > 1 else 0
+        self.counts["kept_memory"] = self.counts["memory"] if target.width > 1 else 0
         for name, table in TABLES.items():
             if name not in vars(self):
-                dtype = item_dtype(table.item, lanes if table.per_world else 1)
+                dtype = item_dtype(table.item, target if table.per_world else ONE_WORLD)
                 setattr(self, name, aligned_zeros(self._room(table), dtype))
         self._index = np.array(
             [(getattr(self, n).ctypes.data, self.counts[t.per]) for n, t in TABLES.items()], np.intp
@@ -82,7 +86,7 @@ class Memory(Workspace):
         shapes = {name: (self._room(t), *item_dtype(t.item).shape) for name, t in tables.items()}
         rooms = {name: math.prod(shape) for name, shape in shapes.items()}
         self.counts["memory"], start = sum(rooms.values()), 0
-        self.memory = aligned_zeros(self.counts["memory"], item_dtype(Number, self.lanes))
+        self.memory = aligned_zeros(self.counts["memory"], item_dtype(Number, self.target))
         self.places: dict[str, slice] = {}
         for name in sorted(rooms, key=lambda name: rooms[name] % LANES):  # keeps most aligned
             self.places[name] = slice(start, start := start + rooms[name])
@@ -95,7 +99,8 @@ class Memory(Workspace):
 
     def numbers(self, name: str) -> NDArray[Any]:
         """Return a view of a table of the worlds' numbers or records, shape (numbers, lanes)."""
-        return getattr(self, name).reshape(-1).view(precision(self.lanes)).reshape(-1, self.lanes)
+        numbers = getattr(self, name).reshape(-1).view(self.target.number)
+        return numbers.reshape(-1, self.target.width)
 
     def option(self, name: str) -> Any:
         """Return a field of the options."""

@@ -76,7 +76,7 @@ class World:
             from articulated_sim.engine.dense.backend import Dense
 
             return Dense(self.layout, self.memory)
-        require("numba", purpose="The compiled back end")
+        require("llvmlite", purpose="The compiled back end")
         from articulated_sim.engine.compiled import Compiled
 
         return Compiled(self.layout, self.memory)

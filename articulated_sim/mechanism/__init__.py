@@ -86,7 +86,7 @@ __all__ = [
 
 def __getattr__(name: str) -> Any:
     if name in _COMPILED:
-        require("numba", purpose=f"{__name__}.{name}")
+        require("llvmlite", purpose=f"{__name__}.{name}")
     return import_late(__name__, name, _LATE)
 
 

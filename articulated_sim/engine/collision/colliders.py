@@ -40,15 +40,6 @@ _PAIRS_EACH = 13  # a block inside a pile of blocks has 26 neighbours, and share
 _THINNEST = 1e-9  # m: half of a box or a cylinder that was given no thickness
 
 
-def pair_features(a: int, b: int) -> set[str]:
-    """Return the features whose stages find the contacts of two kinds of shape, a <= b."""
-    if a == PLANE:
-        return {"plane hulls"} if b == HULL else set()
-    if b <= CAPSULE or (a == SPHERE and b != HULL):
-        return {"solid pairs", "round pairs"}
-    return {"solid pairs", "convex pairs", *(["box pairs"] if a == b == BOX else [])}
-
-
 class Colliders:
     """The shapes of a model. With no contact rules there are none.
 
@@ -61,8 +52,7 @@ class Colliders:
     Attributes:
         shapes: The `Collider` records, sorted by kind.
         pairs: Whether shape a may touch the later shape b.
-        features: What to link for `find_contacts`. It is empty if no pair can touch.
-        wide: Whether all those stages run on SIMD lanes.
+        wide: Whether its contacts can be found in SIMD lanes: those of primitives with planes.
         findings: What was assumed.
     """
 
@@ -102,14 +92,9 @@ class Colliders:
             self._warn("overlap_at_start", names[link], message)
 
     @property
-    def features(self) -> set[str]:
-        kinds = self.shapes["kind"]
-        present = [(a, b) for a in set(kinds) for b in set(kinds[self.pairs[kinds == a].any(0)])]
-        return set().union(*({"contacts", *pair_features(*pair)} for pair in present))
-
-    @property
     def wide(self) -> bool:
-        return self.features <= {"contacts"}
+        first, second = (self.shapes["kind"][self.pairs.any(axis)] for axis in (1, 0))
+        return bool((first == PLANE).all() and (second != HULL).all())
 
     def _record(self, shape: Shape, link: int, place: Place) -> tuple[Any, ...] | None:
         solid, place = shape.geometry, place.then(shape.frame.matrix)

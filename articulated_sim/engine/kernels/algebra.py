@@ -2,28 +2,29 @@
 
 from __future__ import annotations
 
-import operator
 from typing import Any
 
-from numba.extending import overload
-
-from articulated_sim.engine.kernels.glue.numbers import by_precision, maximum, minimum, sqrt, where
-from articulated_sim.engine.kernels.glue.stages import OPTIONS, inline
+from articulated_sim.engine.kernels.language import (
+    by_precision,
+    inline,
+    matrix_product,
+    maximum,
+    minimum,
+    sqrt,
+    where,
+)
 from articulated_sim.engine.records import Mat, Moments, Number, Spatial, SpatialInertia, Sym, Vec
 
 TINY = 1e-100  # keeps a divisor from zero, and can still be squared
 
 
-@overload(operator.matmul, jit_options={"forceinline": True, **OPTIONS}, strict=False)
-def _matmul(a: Any, b: Any) -> Any:
-    kinds = getattr(a, "instance_class", None), getattr(b, "instance_class", None)
-    if kinds == (Mat, Vec):
-        return lambda a, b: b.x * a.x + b.y * a.y + b.z * a.z
-    if kinds == (Sym, Vec):
-        return lambda a, b: dense(a) @ b
-    if kinds in ((Mat, Mat), (Sym, Mat)):
-        return lambda a, b: Mat(a @ b.x, a @ b.y, a @ b.z)
-    return None
+@matrix_product(Mat, Sym)
+def _times(a: Any, b: Any) -> Any:
+    if isinstance(b, Mat):
+        return Mat(a @ b.x, a @ b.y, a @ b.z)
+    if isinstance(a, Sym):
+        return dense(a) @ b
+    return b.x * a.x + b.y * a.y + b.z * a.z
 
 
 @inline

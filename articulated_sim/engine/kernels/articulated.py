@@ -18,8 +18,7 @@ from articulated_sim.engine.kernels.algebra import (
     upper,
     wrench_from,
 )
-from articulated_sim.engine.kernels.glue.numbers import maximum, where
-from articulated_sim.engine.kernels.glue.stages import inline, stage
+from articulated_sim.engine.kernels.language import inline, maximum, stage, where
 from articulated_sim.engine.records import Body, Number, Spatial, SpatialInertia
 from articulated_sim.engine.tables import Workspace
 
@@ -91,7 +90,7 @@ def _gathered(w: Workspace, i: int) -> tuple[SpatialInertia, Spatial]:
     return own + w.passed_inertias[i], force
 
 
-@stage("dynamics")
+@stage
 def _factor_joint(w: Workspace, i: int) -> None:
     body, (m, force) = w.bodies[i], _gathered(w, i)
     for k in range(last_coordinate(body), body.first - 1, -1):
@@ -99,7 +98,7 @@ def _factor_joint(w: Workspace, i: int) -> None:
     _pass_inward(w, i, m, force)
 
 
-@stage("dynamics")
+@stage
 def factor_tree(w: Workspace) -> None:
     """Pass inertias and forces inward."""
     for i in range(len(w.bodies) - 1, 0, -1):
@@ -112,7 +111,7 @@ def factor_tree(w: Workspace) -> None:
             _factor_joint(w, i)
 
 
-@stage("midpoint", "projection", "contact forces")
+@stage
 def reload_tree(w: Workspace) -> None:
     """Pass new forces inward, where the inertias, the slopes and the pinned set are as before."""
     for i in range(len(w.bodies) - 1, 0, -1):
@@ -126,7 +125,7 @@ def reload_tree(w: Workspace) -> None:
             _pass_force(w, body, wrench_from(force, w.arms[i]))
 
 
-@stage("dynamics", "assembly")
+@stage
 def accelerate_tree(w: Workspace) -> None:
     """Pass accelerations outward, and find the effort that each coordinate needs for its own."""
     for i in range(1, len(w.bodies)):

@@ -6,9 +6,15 @@ import math
 
 from articulated_sim.engine.kernels.algebra import copy, fill
 from articulated_sim.engine.kernels.articulated import accelerate_tree, is_set
-from articulated_sim.engine.kernels.glue.numbers import maximum, where
-from articulated_sim.engine.kernels.glue.stages import entry, inline, stage
-from articulated_sim.engine.kernels.glue.workspace import packed, per_world
+from articulated_sim.engine.kernels.language import (
+    entry,
+    inline,
+    maximum,
+    packed,
+    per_world,
+    stage,
+    where,
+)
 from articulated_sim.engine.kernels.laws import is_locked
 from articulated_sim.engine.kernels.motion import (
     displace,
@@ -63,7 +69,7 @@ def forget_forces(w: Workspace) -> None:
     fill(c.grips, 0.0)
 
 
-@stage("assembly")
+@stage
 def aim(w: Workspace) -> float:
     """Measure the pose, pin each coordinate that has a goal to it, and return the widest gap."""
     c = packed(w)
@@ -85,7 +91,7 @@ def factor(w: Workspace, softness: float) -> None:
         factor_rows(w, softness + 1e-14)
 
 
-@stage("assembly")
+@stage
 def correct(w: Workspace, slack: float) -> float:
     """Take a Gauss-Newton step of least length, and leave it in `accelerations`."""
     c = packed(w)

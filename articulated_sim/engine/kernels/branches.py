@@ -9,7 +9,7 @@ from __future__ import annotations
 import math
 
 from articulated_sim.engine.kernels.articulated import is_set
-from articulated_sim.engine.kernels.glue.stages import Matrix, Vector, inline, stage
+from articulated_sim.engine.kernels.language import Matrix, Vector, inline, stage
 from articulated_sim.engine.records import IMPLIED
 from articulated_sim.engine.tables import Workspace
 
@@ -32,7 +32,7 @@ def clearance(w: Workspace, gap: float) -> float:
     return math.sqrt(least)
 
 
-@stage("continuation")
+@stage
 def orient(w: Workspace, directions: Matrix, first: int) -> None:
     """Write the factored rows' own directions, from row `first` on; 0 for redundant ones."""
     size, columns, count = len(w.rows), w.tree_columns, w.active_rows[len(w.rows)]

@@ -14,10 +14,15 @@ from articulated_sim.engine.kernels.algebra import (
 )
 from articulated_sim.engine.kernels.contact.points import contact_count
 from articulated_sim.engine.kernels.gauges import anchor_pose
-from articulated_sim.engine.kernels.glue.addresses import gather, scatter
-from articulated_sim.engine.kernels.glue.buffers import numbers_at
-from articulated_sim.engine.kernels.glue.stages import Integers, entry, inline
-from articulated_sim.engine.kernels.glue.workspace import lane_count
+from articulated_sim.engine.kernels.language import (
+    Integers,
+    entry,
+    gather,
+    inline,
+    lane_count,
+    numbers_at,
+    scatter,
+)
 from articulated_sim.engine.kernels.loads import find_loads
 from articulated_sim.engine.kernels.queries import (
     forward_dynamics,

@@ -18,9 +18,17 @@ from articulated_sim.engine.kernels.branches import (
     kept_directions,
     orient,
 )
-from articulated_sim.engine.kernels.glue.numbers import maximum, where
-from articulated_sim.engine.kernels.glue.stages import Matrix, Vector, entry, inline, stage
-from articulated_sim.engine.kernels.glue.workspace import packed, per_world
+from articulated_sim.engine.kernels.language import (
+    Matrix,
+    Vector,
+    entry,
+    inline,
+    maximum,
+    packed,
+    per_world,
+    stage,
+    where,
+)
 from articulated_sim.engine.kernels.laws import is_locked, within_limits
 from articulated_sim.engine.kernels.motion import displace, enter_charts, largest, leave_charts
 from articulated_sim.engine.pursuit import (
@@ -79,7 +87,7 @@ def _worst_overrun(w: Workspace) -> tuple[int, float]:
     return -1, 0.0
 
 
-@stage("continuation")
+@stage
 def _close(w: Workspace, state: Matrix, iterations: int, damping: float, enough: float) -> float:
     """Iterate towards the goals, adding up the moves in `mean_velocities`; return the gap."""
     c, gap, before, stalls = packed(w), aim(w), 0.0, 0
@@ -98,7 +106,7 @@ def _close(w: Workspace, state: Matrix, iterations: int, damping: float, enough:
     return gap
 
 
-@stage("continuation")
+@stage
 def _settle(
     w: Workspace, state: Matrix, iterations: int, damping: float, tolerance: float, enough: float
 ) -> float:
@@ -163,7 +171,7 @@ def _keep(w: Workspace, state: Matrix, moved: float, closed: bool) -> None:
             state[HEADING, k] = w.mean_velocities[k] * (1.0 / moved)
 
 
-@stage("continuation")
+@stage
 def _look(w: Workspace, state: Matrix, directions: Matrix, half: int) -> None:
     """Note the rows' directions and their clearance, in a closed pose that has been aimed."""
     factor(w, 0.0)

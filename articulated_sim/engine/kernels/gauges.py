@@ -13,15 +13,16 @@ from articulated_sim.engine.kernels.algebra import (
     transpose,
     vec_at,
 )
-from articulated_sim.engine.kernels.glue.numbers import (
+from articulated_sim.engine.kernels.language import (
     anywhere,
     by_precision,
+    inline,
     maximum,
     rint,
     sqrt,
+    stage,
     where,
 )
-from articulated_sim.engine.kernels.glue.stages import inline, stage
 from articulated_sim.engine.kernels.rotations import Quaternion, arctangent, chart, log
 from articulated_sim.engine.kernels.tree import in_chart
 from articulated_sim.engine.records import (
@@ -131,7 +132,7 @@ def _read_cone(w: Workspace, gauge: Gauge, parent: Mat, child: Mat) -> None:
     _read(w, gauge, 0, size * (ellipse * swing / sine - 1.0), _twist(torque))
 
 
-@stage("gauges")
+@stage
 def read_gauges(w: Workspace) -> None:
     """Measure from the bodies' poses and twists."""
     for g in range(len(w.gauges)):

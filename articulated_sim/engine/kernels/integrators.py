@@ -6,9 +6,7 @@ from articulated_sim.engine.kernels.algebra import copy, cross, fill, put_vec, v
 from articulated_sim.engine.kernels.collision.search import find_contacts
 from articulated_sim.engine.kernels.contact.points import prepare_contacts
 from articulated_sim.engine.kernels.contact.tumbling import steady_tumbling
-from articulated_sim.engine.kernels.glue.numbers import anywhere, rint, where
-from articulated_sim.engine.kernels.glue.stages import inline, stage
-from articulated_sim.engine.kernels.glue.workspace import packed
+from articulated_sim.engine.kernels.language import anywhere, inline, packed, rint, stage, where
 from articulated_sim.engine.kernels.laws import prepare_laws, record_efforts
 from articulated_sim.engine.kernels.loads import find_loads
 from articulated_sim.engine.kernels.motion import displace, find_drifts, largest, measure
@@ -66,7 +64,7 @@ def _overloaded(w: Workspace) -> bool:
     return w.options.loads != 0 and find_loads(w)
 
 
-@stage("instant")
+@stage
 def solve_instant(w: Workspace) -> bool:
     """Solve for the accelerations at this very state; return whether a joint might break."""
     if len(w.gauges):
@@ -76,7 +74,7 @@ def solve_instant(w: Workspace) -> bool:
     return _overloaded(w)
 
 
-@stage("euler")
+@stage
 def euler(w: Workspace) -> bool:
     c, h = packed(w), w.options.dt
     if len(w.gauges):
@@ -91,7 +89,7 @@ def euler(w: Workspace) -> bool:
     return _overloaded(w)
 
 
-@stage("midpoint")
+@stage
 def midpoint(w: Workspace) -> bool:
     """Solve at the half-step pose: with the old velocities, then with the mean ones."""
     c, h = packed(w), w.options.dt
@@ -134,7 +132,7 @@ def _take_tangents(w: Workspace, time: float) -> None:
             put_vec(w.tangents, k, spin - 0.5 * lag + (1 / 12) * cross(turned, lag))
 
 
-@stage("rk4")
+@stage
 def rk4(w: Workspace) -> bool:
     c, h, overloaded = packed(w), w.options.dt, False
     for table in c.tangents, c.mean_velocities, c.mean_accelerations:

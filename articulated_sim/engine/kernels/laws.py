@@ -17,15 +17,16 @@ import math
 from typing import NamedTuple
 
 from articulated_sim.engine.kernels.algebra import clip, sign
-from articulated_sim.engine.kernels.glue.numbers import (
+from articulated_sim.engine.kernels.language import (
     anywhere,
     by_precision,
+    inline,
     maximum,
     minimum,
+    packed,
+    stage,
     where,
 )
-from articulated_sim.engine.kernels.glue.stages import inline, stage
-from articulated_sim.engine.kernels.glue.workspace import packed
 from articulated_sim.engine.records import AT_REST, EULER, FROZEN, LINEAR, MIDPOINT, MOVED, Number
 from articulated_sim.engine.tables import Workspace
 
@@ -161,7 +162,7 @@ def _foresee_release(c: Workspace, k: int) -> None:
         c.drive_pieces[k] = where(excess < 0.0, 0.0, piece)
 
 
-@stage("step")
+@stage
 def prepare_laws(w: Workspace) -> None:
     """Write each law's lines for this step."""
     c = packed(w)
@@ -181,7 +182,7 @@ def prepare_laws(w: Workspace) -> None:
         _prepare_soft_limits(w)
 
 
-@stage("soft limits")
+@stage
 def _prepare_soft_limits(w: Workspace) -> None:
     c = packed(w)
     for k in range(len(c.positions)):
@@ -239,7 +240,7 @@ def reaction(c: Workspace, k: int) -> Number:
     return c.needs[k] - effort_at(Line(c.pushes[k], c.slopes[k]), c.accelerations[k])
 
 
-@stage("step")
+@stage
 def linearise_laws(w: Workspace) -> None:
     """Sum the pieces that the laws are on, for the linear solve."""
     c = packed(w)
@@ -253,7 +254,7 @@ def linearise_laws(w: Workspace) -> None:
         c.pins[k] = where(sliding, math.nan, pin)
 
 
-@stage("step")
+@stage
 def record_efforts(w: Workspace, kept: float, weight: float) -> None:
     """Set the reported efforts to `kept` times themselves plus `weight` times the solved ones."""
     c = packed(w)

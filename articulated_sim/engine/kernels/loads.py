@@ -12,8 +12,7 @@ from articulated_sim.engine.kernels.algebra import (
     zero_spatial,
 )
 from articulated_sim.engine.kernels.articulated import last_coordinate
-from articulated_sim.engine.kernels.glue.numbers import anywhere, maximum, sqrt
-from articulated_sim.engine.kernels.glue.stages import inline, stage
+from articulated_sim.engine.kernels.language import anywhere, inline, maximum, sqrt, stage
 from articulated_sim.engine.kernels.rows import pull_bodies
 from articulated_sim.engine.records import Number, Spatial
 from articulated_sim.engine.tables import Workspace
@@ -57,7 +56,7 @@ def _rocking_inertia(w: Workspace, i: int) -> Number:
     return maximum(inertia, 0.0)
 
 
-@stage("loads")
+@stage
 def find_loads(w: Workspace) -> bool:
     """Record the solved joint loads, and return whether any joint might break under them."""
     h, overloaded, squares, shared = w.options.dt, False, w.zero, False

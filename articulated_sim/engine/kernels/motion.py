@@ -15,9 +15,15 @@ from articulated_sim.engine.kernels.algebra import (
     vec_at,
 )
 from articulated_sim.engine.kernels.gauges import read_gauges
-from articulated_sim.engine.kernels.glue.numbers import by_precision, maximum, where
-from articulated_sim.engine.kernels.glue.stages import inline, stage
-from articulated_sim.engine.kernels.glue.workspace import packed, per_world
+from articulated_sim.engine.kernels.language import (
+    by_precision,
+    inline,
+    maximum,
+    packed,
+    per_world,
+    stage,
+    where,
+)
 from articulated_sim.engine.kernels.rotations import chart, exp, log, product, wrapped
 from articulated_sim.engine.kernels.rows import combine_rows
 from articulated_sim.engine.kernels.tree import in_chart, move_bodies, place_bodies
@@ -46,7 +52,7 @@ def displace(w: Workspace, rates: Number, time: Number) -> None:
         c.positions[k] += c.moves[k]
 
 
-@stage("balls")
+@stage
 def _compose_rotations(w: Workspace) -> None:
     for b in range(len(w.balls)):
         k = w.balls[b]
@@ -77,7 +83,7 @@ def observe(w: Workspace) -> None:
     measure(w)
 
 
-@stage("charts")
+@stage
 def enter_charts(w: Workspace) -> None:
     w.charting[0] = 1
     for b in range(len(w.balls)):
@@ -92,7 +98,7 @@ def enter_charts(w: Workspace) -> None:
             put_vec(w.wanted_efforts, k, transpose(to_spin) @ vec_at(w.applied_efforts, k))
 
 
-@stage("charts")
+@stage
 def leave_charts(w: Workspace, with_efforts: bool) -> None:
     for b in range(len(w.balls)):
         k = w.balls[b]
@@ -107,7 +113,7 @@ def leave_charts(w: Workspace, with_efforts: bool) -> None:
     w.charting[0] = 0
 
 
-@stage("drifts")
+@stage
 def find_drifts(w: Workspace) -> None:
     """Find the rows' accelerations at steady tree velocities, by a central difference."""
     c = packed(w)

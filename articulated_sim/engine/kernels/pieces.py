@@ -10,9 +10,15 @@ import math
 from typing import NamedTuple
 
 from articulated_sim.engine.kernels.algebra import sign
-from articulated_sim.engine.kernels.glue.numbers import maximum, minimum, where
-from articulated_sim.engine.kernels.glue.stages import inline, stage
-from articulated_sim.engine.kernels.glue.workspace import packed, per_world
+from articulated_sim.engine.kernels.language import (
+    inline,
+    maximum,
+    minimum,
+    packed,
+    per_world,
+    stage,
+    where,
+)
 from articulated_sim.engine.kernels.laws import (
     Line,
     drive_line,
@@ -90,7 +96,7 @@ def _judge(c: Workspace, k: int) -> tuple[Verdict, Verdict, Verdict]:
     )
 
 
-@stage("step")
+@stage
 def judge_pieces(w: Workspace) -> Number:
     """Write by how much each coordinate misses its law, and return the worst."""
     c = packed(w)
@@ -103,7 +109,7 @@ def judge_pieces(w: Workspace) -> Number:
     return per_world(c, worst)
 
 
-@stage("step")
+@stage
 def revise_pieces(w: Workspace, careful: Number) -> Number:
     """Move the pieces that were missed, and return how many coordinates had one.
 

@@ -9,15 +9,18 @@ import math
 
 from articulated_sim.engine.kernels.algebra import copy, fill, zero_spatial
 from articulated_sim.engine.kernels.articulated import is_set
-from articulated_sim.engine.kernels.glue.numbers import (
+from articulated_sim.engine.kernels.language import (
     anywhere,
     by_precision,
+    inline,
+    lane_count,
     maximum,
     minimum,
+    packed,
+    per_world,
+    stage,
     where,
 )
-from articulated_sim.engine.kernels.glue.stages import inline, stage
-from articulated_sim.engine.kernels.glue.workspace import lane_count, packed, per_world
 from articulated_sim.engine.kernels.laws import is_locked, lead, within_limits
 from articulated_sim.engine.kernels.motion import displace, largest, observe
 from articulated_sim.engine.kernels.solver import drop_laws, solve_linear
@@ -69,7 +72,7 @@ def _factor_serves(c: Workspace, last_move: Number, allowed: float) -> bool:
     return True
 
 
-@stage("projection")
+@stage
 def project_velocities(w: Workspace, refactor: bool) -> None:
     """Give each coordinate that has a goal the velocity in `tangents`, by an impulse."""
     c = packed(w)
@@ -82,7 +85,7 @@ def project_velocities(w: Workspace, refactor: bool) -> None:
         c.velocities[k] += where(c.roles[k] == FROZEN, 0.0, c.accelerations[k])
 
 
-@stage("projection")
+@stage
 def project(w: Workspace) -> None:
     """Close the loops by Newton's method, then make the velocities agree with them."""
     c, h = packed(w), w.options.dt

@@ -24,10 +24,14 @@ from articulated_sim.engine.kernels.algebra import (
 )
 from articulated_sim.engine.kernels.articulated import accelerate_tree, factor_tree, last_coordinate
 from articulated_sim.engine.kernels.gauges import anchor_pose
-from articulated_sim.engine.kernels.glue.buffers import integers_at, numbers_at
-from articulated_sim.engine.kernels.glue.numbers import anywhere
-from articulated_sim.engine.kernels.glue.stages import entry, inline
-from articulated_sim.engine.kernels.glue.workspace import packed
+from articulated_sim.engine.kernels.language import (
+    anywhere,
+    entry,
+    inline,
+    integers_at,
+    numbers_at,
+    packed,
+)
 from articulated_sim.engine.kernels.solver import drop_laws
 from articulated_sim.engine.kernels.tree import (
     load_bodies,

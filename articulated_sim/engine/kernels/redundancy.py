@@ -10,8 +10,15 @@ from __future__ import annotations
 import math
 
 from articulated_sim.engine.kernels.algebra import fill, zero_spatial
-from articulated_sim.engine.kernels.glue.numbers import anywhere, by_precision, minimum, sqrt, where
-from articulated_sim.engine.kernels.glue.stages import inline, stage
+from articulated_sim.engine.kernels.language import (
+    anywhere,
+    by_precision,
+    inline,
+    minimum,
+    sqrt,
+    stage,
+    where,
+)
 from articulated_sim.engine.kernels.laws import is_locked
 from articulated_sim.engine.kernels.rows import trace_row
 from articulated_sim.engine.records import IMPLIED, MOVED, Number
@@ -83,7 +90,7 @@ def _keep_saved(w: Workspace, r: int, chosen: Number, square: Number, worlds: Nu
             w.traces[r * width + k] -= share * w.saved[k]
 
 
-@stage("projection")
+@stage
 def find_redundant_rows(w: Workspace) -> None:
     """Mark the implied rows, by Gram-Schmidt with pivoting. The gauges must have been read."""
     forget_inertia(w)

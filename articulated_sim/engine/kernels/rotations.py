@@ -6,8 +6,7 @@ import math
 from typing import NamedTuple
 
 from articulated_sim.engine.kernels.algebra import cross, dot, norm, sign, tiny
-from articulated_sim.engine.kernels.glue.numbers import anywhere, polynomial, rint, sqrt, where
-from articulated_sim.engine.kernels.glue.stages import inline
+from articulated_sim.engine.kernels.language import anywhere, inline, polynomial, rint, sqrt, where
 from articulated_sim.engine.records import Mat, Number, Vec
 
 

@@ -9,15 +9,21 @@ from __future__ import annotations
 from articulated_sim.engine.kernels.algebra import along, tiny, wrench_from, zero_spatial
 from articulated_sim.engine.kernels.articulated import is_set, last_coordinate
 from articulated_sim.engine.kernels.gauges import lever_rate
-from articulated_sim.engine.kernels.glue.numbers import anywhere, by_precision, maximum, where
-from articulated_sim.engine.kernels.glue.stages import inline, stage
+from articulated_sim.engine.kernels.language import (
+    anywhere,
+    by_precision,
+    inline,
+    maximum,
+    stage,
+    where,
+)
 from articulated_sim.engine.records import Number, Row, Spatial, Vec
 from articulated_sim.engine.tables import Workspace
 
 _DEPENDENT = 1e-12, 1e-6  # a pivot below this share of its row's own size is round-off
 
 
-@stage("rows")
+@stage
 def combine_rows(w: Workspace) -> None:
     """Sum the positions and the velocities of mimic errors and tendon lengths."""
     for r in range(len(w.rows)):
@@ -39,7 +45,7 @@ def pull_bodies(w: Workspace, g: int, k: int, effort: Number) -> None:
     w.passed_forces[gauge.parent.body] -= Spatial(lever.force, lever.about_parent)
 
 
-@stage("rows")
+@stage
 def trace_row(w: Workspace, r: int) -> None:
     """Pass a row's unit effort inward. With no responses, its trace is its Jacobian."""
     row, start, nothing = w.rows[r], r * len(w.positions), zero_spatial(w.zero)
@@ -90,7 +96,7 @@ def _multiply_rows(w: Workspace, row: Row, last: int) -> None:
         w.row_efforts[i], w.row_efforts[j], w.row_efforts[k] = total
 
 
-@stage("rows")
+@stage
 def factor_rows(w: Workspace, softness: Number) -> None:
     """Factor ``A + 1 / slopes`` for the rows that exert anything; pinned ones get `softness`."""
     size, count = len(w.rows), 0
@@ -133,7 +139,7 @@ def factor_rows(w: Workspace, softness: Number) -> None:
     w.active_rows[size] = count
 
 
-@stage("rows")
+@stage
 def solve_rows(w: Workspace, slack: float) -> None:
     """Find the rows' efforts and add them to the tree's. Conflicts below `slack` are ignored."""
     size, count = len(w.rows), w.active_rows[len(w.rows)]
@@ -161,7 +167,7 @@ def solve_rows(w: Workspace, slack: float) -> None:
             w.burdens[k] -= share
 
 
-@stage("rows")
+@stage
 def accelerate_rows(w: Workspace) -> None:
     """Find the rows' accelerations from the tree's."""
     for r in range(len(w.rows)):

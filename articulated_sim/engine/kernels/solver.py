@@ -18,19 +18,21 @@ from articulated_sim.engine.kernels.articulated import (
     reload_tree,
 )
 from articulated_sim.engine.kernels.contact.forces import lift_contact_forces, solve_contacts
-from articulated_sim.engine.kernels.glue.numbers import (
+from articulated_sim.engine.kernels.language import (
     anywhere,
     by_precision,
+    inline,
+    lane_count,
     maximum,
     minimum,
+    packed,
+    stage,
     where,
 )
-from articulated_sim.engine.kernels.glue.stages import inline, stage
-from articulated_sim.engine.kernels.glue.workspace import lane_count, packed
 from articulated_sim.engine.kernels.laws import linearise_laws
 from articulated_sim.engine.kernels.pieces import judge_pieces, revise_pieces
 from articulated_sim.engine.kernels.rows import accelerate_rows, factor_rows, solve_rows, trace_row
-from articulated_sim.engine.records import MOVED, Number
+from articulated_sim.engine.records import EULER, MOVED, Number
 from articulated_sim.engine.tables import Workspace
 
 _PATIENCE = 4.0  # solves that may fail to lower the count of missed pieces before one at a time
@@ -90,7 +92,7 @@ def _next_give(w: Workspace, give: Give, stalled: Number, hardens: Number) -> Gi
     return Give(softness, least, easings + where(eases, 1.0, 0.0))
 
 
-@stage("step")
+@stage
 def solve(w: Workspace, refactor: bool) -> None:
     """Solve the prepared laws. Without `refactor`, only bias forces are new since the last call."""
     h, tolerance = w.options.dt, w.options.tolerance
@@ -126,7 +128,7 @@ def solve(w: Workspace, refactor: bool) -> None:
     w.residual[0] = maximum(maximum(w.residual[0], miss), w.contact_miss[0])
 
 
-@stage("dynamics")
+@stage
 def drop_laws(w: Workspace) -> None:
     """Leave only the armature in the linear solve, and the pins of kinematic links."""
     c = packed(w)
@@ -149,7 +151,7 @@ def _tree_lightness(w: Workspace, i: int, last: int) -> Number:
     return lightness
 
 
-@stage("lightness")
+@stage(when=lambda w: w.options.integrator != EULER or w.options.scaled_drives)
 def weigh_coordinates(w: Workspace, every: Number) -> None:
     """Find ``J M^-1 J'`` on the loaded tree, for acceleration drives, or all where `every`."""
     drop_laws(w)

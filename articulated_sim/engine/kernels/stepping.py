@@ -5,10 +5,18 @@ from __future__ import annotations
 from articulated_sim.engine.kernels.algebra import copy
 from articulated_sim.engine.kernels.contact.forces import part_overlaps
 from articulated_sim.engine.kernels.contact.points import remember_contacts
-from articulated_sim.engine.kernels.glue.numbers import anywhere, maximum, where
-from articulated_sim.engine.kernels.glue.stages import entry, inline, stage
-from articulated_sim.engine.kernels.glue.workspace import floats, packed, per_world
 from articulated_sim.engine.kernels.integrators import euler, midpoint, rk4, solve_instant
+from articulated_sim.engine.kernels.language import (
+    anywhere,
+    entry,
+    floats,
+    inline,
+    maximum,
+    packed,
+    per_world,
+    stage,
+    where,
+)
 from articulated_sim.engine.kernels.laws import within_limits
 from articulated_sim.engine.kernels.motion import enter_charts, largest, leave_charts, observe
 from articulated_sim.engine.kernels.projection import project
@@ -47,12 +55,12 @@ def _undo(w: Workspace, worlds: Number) -> None:
         w.velocities[k] = where(worlds, w.start_velocities[k], w.velocities[k])
 
 
-@stage("step")
+@stage
 def _keep_memory(w: Workspace) -> None:
     copy(w.memory, w.kept_memory)
 
 
-@stage("step")
+@stage
 def _excuse(w: Workspace, due: Number) -> None:
     """Where `due` is 0, undo what was run for other lanes since `_keep_memory`."""
     _undo(w, due == 0.0)
@@ -60,7 +68,7 @@ def _excuse(w: Workspace, due: Number) -> None:
         w.memory[k] = where(due == 0.0, w.kept_memory[k], w.memory[k])
 
 
-@stage("step")
+@stage
 def begin_step(w: Workspace) -> None:
     c = packed(w)
     for k in range(len(c.positions)):
@@ -100,7 +108,7 @@ def _diverged(w: Workspace) -> bool:
     return True
 
 
-@stage("step")
+@stage
 def take_step(w: Workspace) -> int:
     """Step once. A world that diverges, or has an overloaded joint, stays as it was."""
     c, integrator, status = packed(w), w.options.integrator, DONE

@@ -14,8 +14,7 @@ from articulated_sim.engine.kernels.algebra import (
     wrench_from,
     zero_spatial,
 )
-from articulated_sim.engine.kernels.glue.stages import inline, stage
-from articulated_sim.engine.kernels.glue.workspace import packed
+from articulated_sim.engine.kernels.language import inline, packed, stage
 from articulated_sim.engine.kernels.rotations import chart, chart_drift, exp, matrix, sincos
 from articulated_sim.engine.records import Body, Mat, Moments, Pose, Spatial
 from articulated_sim.engine.tables import Workspace
@@ -55,14 +54,14 @@ def place_body(w: Workspace, i: int) -> None:
         _turn_ball(w, i)
 
 
-@stage("poses")
+@stage
 def place_bodies(w: Workspace) -> None:
     take_sines(w)
     for i in range(1, len(w.bodies)):
         place_body(w, i)
 
 
-@stage("balls")
+@stage(when=lambda w: len(w.balls))
 def _turn_ball(w: Workspace, i: int) -> None:
     body, pose = w.bodies[i], w.poses[i]
     k = body.first + body.slides
@@ -74,13 +73,13 @@ def _turn_ball(w: Workspace, i: int) -> None:
         _chart_axes(w, k)
 
 
-@stage("charts")
+@stage(when=lambda w: w.options.charts)
 def _chart_axes(w: Workspace, k: int) -> None:
     axes = Mat(w.axes[k], w.axes[k + 1], w.axes[k + 2]) @ chart(vec_at(w.positions, k))
     w.axes[k], w.axes[k + 1], w.axes[k + 2] = axes
 
 
-@stage("charts")
+@stage(when=lambda w: w.options.charts)
 def _add_chart_drift(w: Workspace, i: int) -> None:
     body = w.bodies[i]
     k = body.first + body.slides
@@ -118,7 +117,7 @@ def _move_body(w: Workspace, i: int, body: Body) -> tuple[Spatial, Spatial]:
     return twist, bias
 
 
-@stage("motion")
+@stage
 def move_bodies(w: Workspace) -> None:
     """Find each placed body's twist and bias acceleration."""
     for i in range(1, len(w.bodies)):
@@ -131,7 +130,7 @@ def world_moments(w: Workspace, i: int) -> Moments:
     return Moments(rotation @ first, upper(rotation @ (second @ transpose(rotation))))
 
 
-@stage("dynamics")
+@stage
 def load_bodies(w: Workspace) -> None:
     """Do as `move_bodies`, and find each body's inertia and bias force, gravity included."""
     for i in range(1, len(w.bodies)):
@@ -146,7 +145,7 @@ def load_bodies(w: Workspace) -> None:
         )
 
 
-@stage("drag")
+@stage
 def add_drag(w: Workspace) -> None:
     """Add ``-c m v`` at each centre of mass, and ``-c I w`` about it."""
     for i in range(1, len(w.bodies)):
@@ -159,7 +158,7 @@ def add_drag(w: Workspace) -> None:
         )
 
 
-@stage("step")
+@stage
 def add_link_wrenches(w: Workspace) -> None:
     for j in range(len(w.links)):
         i, pose = w.links[j]

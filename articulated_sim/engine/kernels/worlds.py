@@ -6,16 +6,19 @@ A channel joins an array to a table. It is a row of integers, as `rollouts.chann
 from __future__ import annotations
 
 from articulated_sim.engine.kernels.algebra import fill
-from articulated_sim.engine.kernels.glue.addresses import (
+from articulated_sim.engine.kernels.language import (
+    Integers,
+    entry,
     gather,
+    inline,
+    lane_count,
     prefetch,
     repoint,
     scatter,
+    stage,
     table_at,
+    where,
 )
-from articulated_sim.engine.kernels.glue.numbers import where
-from articulated_sim.engine.kernels.glue.stages import Integers, entry, inline, stage
-from articulated_sim.engine.kernels.glue.workspace import lane_count
 from articulated_sim.engine.kernels.stepping import count_step, note_settled, refusal, take_step
 from articulated_sim.engine.records import DONE, FEED, LOAD, OVERLOADED, RECORD, STATUSES, STORE
 from articulated_sim.engine.tables import Workspace
@@ -29,7 +32,7 @@ def _prefetch_span(start: int, size: int) -> None:
         prefetch(address)
 
 
-@stage("channels")
+@stage
 def _transfer(
     w: Workspace, channels: Integers, when: int, world: int, last: int, step: int
 ) -> None:

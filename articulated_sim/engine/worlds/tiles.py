@@ -11,12 +11,12 @@ import numpy as np
 
 from articulated_sim.engine.answers import PROBING, Question
 from articulated_sim.engine.inputs import Mask
-from articulated_sim.engine.lanes import precision
 from articulated_sim.engine.memory import Memory, aligned_zeros
 from articulated_sim.engine.parameters import Laws, choose_stages, laws_of, locked
 from articulated_sim.engine.records import LOAD, STORE
 from articulated_sim.engine.rollouts import Tape, channel, channel_table
 from articulated_sim.engine.tables import SLOTS
+from articulated_sim.engine.target import Target
 from articulated_sim.engine.world import INPUTS, STATE, World
 from articulated_sim.engine.worlds.masses import body_tables
 from articulated_sim.model.rotations import Array
@@ -38,8 +38,9 @@ class Tiles:
         work: Coordinates in all tiles. A step of one takes about 0.2 microseconds.
     """
 
-    def __init__(self, world: World, worlds: int, lanes: int, threads: int) -> None:
-        single, tiles, dtype = world.memory, math.ceil(worlds / lanes), precision(lanes)
+    def __init__(self, world: World, worlds: int, target: Target, threads: int) -> None:
+        self._target, lanes = target, target.width
+        single, tiles, dtype = world.memory, math.ceil(worlds / lanes), np.dtype(target.number)
         self.worlds, self.lanes, self.work = worlds, lanes, tiles * max(single.count, 1)
         self._layout, self._places = world.layout, single.places
         self.state = np.empty((len(STATE), worlds, single.count), dtype)
@@ -69,7 +70,7 @@ class Tiles:
         )
 
     def _workspace(self, single: Memory, shared: Mapping[str, Any]) -> Memory:
-        memory = self._layout.allocate(self.lanes, shared)
+        memory = self._layout.allocate(self._target, shared)
         for name, values in laws_of(single).items():
             memory.numbers(name)[: single.count] = values[:, None]
         links = (values[None] for values in self._layout.mass_properties)

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from articulated_sim.engine.lanes import LANES, SINGLE_LANES
 from articulated_sim.engine.layout import Layout
 from articulated_sim.engine.settings import TOLERANCE
+from articulated_sim.engine.target import DOUBLE_LANES, ONE_WORLD, SINGLE_LANES, Target
 from articulated_sim.errors import InputError
 
 _SINGLE_TOLERANCE = 1e-5
@@ -28,15 +28,15 @@ def default_tolerance(dtype: np.dtype[Any]) -> float:
     return _SINGLE_TOLERANCE if dtype == np.float32 else TOLERANCE
 
 
-def lanes_for(layout: Layout, dtype: np.dtype[Any]) -> int:
-    """Return the lanes of a tile: 1 where worlds would need different branches or trees."""
+def target_for(layout: Layout, dtype: np.dtype[Any]) -> Target:
+    """Return the target of a tile: one world where worlds would need different branches or trees."""
     reasons = [
         f"joint {joint.name!r} can break" for joint in layout.model.joints if joint.breakable
     ]
     if not layout.colliders.wide:
         reasons.append("it has contacts other than those of primitive shapes with planes")
     if dtype == np.float64:
-        return 1 if reasons else LANES
+        return ONE_WORLD if reasons else DOUBLE_LANES
     if reasons:
         raise InputError(
             f"float32 is for models that run in SIMD lanes, and {layout.model.name!r} does not: "

@@ -29,7 +29,7 @@ def ball(name, **options):
 
 def test_a_model_with_no_rules_has_no_shapes():
     layout = Rig(asim.compose(ball("a"), ball("b")).replace(contact=None)).layout
-    assert (len(layout.colliders.shapes), layout.colliders.features) == (0, set())
+    assert (len(layout.colliders.shapes), layout.touches) == (0, False)
 
 
 def test_a_machine_collides_with_others_and_not_with_itself():

@@ -8,7 +8,7 @@ from collision_rig import DT, Rig, pose
 from pytest import approx
 
 import articulated_sim as asim
-from articulated_sim.engine.lanes import LANES
+from articulated_sim.engine.target import DOUBLE_LANES, LANES
 
 # Binary fractions, which the single precision of a mesh file holds exactly.
 CUBE, SLAB = asim.Box((0.25, 0.25, 0.25)), asim.Box((4.0, 4.0, 0.5))
@@ -194,7 +194,7 @@ def test_each_lane_finds_what_one_world_does():
     everything = asim.ContactGroup("objects", ("0", "1", "2", "3"))
     rules = asim.ContactRules(groups=[everything], exclude=[("objects", "objects")], margin=0.05)
     model = model.replace(contact=rules)
-    wide, single, rng = Rig(model, lanes=LANES), Rig(model), np.random.default_rng(0)
+    wide, single, rng = Rig(model, target=DOUBLE_LANES), Rig(model), np.random.default_rng(0)
     assert wide.layout.colliders.wide
     for _ in range(20):
         worlds = [

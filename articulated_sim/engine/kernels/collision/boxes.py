@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import math
 
+from articulated_sim.engine.collision.meetings import boxes_meet
 from articulated_sim.engine.collision.records import Contact
 from articulated_sim.engine.kernels.algebra import cross, dot, sign, transpose
 from articulated_sim.engine.kernels.collision.contacts import FLUSH, farthest_reach, fineness
 from articulated_sim.engine.kernels.collision.convex import touch_convex
 from articulated_sim.engine.kernels.collision.manifold import emit_manifold
-from articulated_sim.engine.kernels.glue.numbers import sqrt
-from articulated_sim.engine.kernels.glue.stages import inline, stage
+from articulated_sim.engine.kernels.language import inline, sqrt, stage
 from articulated_sim.engine.records import Mat, Vec
 from articulated_sim.engine.tables import Workspace
 
@@ -34,7 +34,7 @@ def _slides_past(gaps: Vec, cosines: Mat, flush: float) -> bool:
     return False
 
 
-@stage("box pairs")
+@stage(when=boxes_meet)
 def touch_boxes(w: Workspace, a: int, b: int) -> None:
     first, second = w.placed[a].pose, w.placed[b].pose
     half_a, half_b, fine = w.shapes[a].half, w.shapes[b].half, fineness(w, a, b)

@@ -9,8 +9,7 @@ from __future__ import annotations
 from articulated_sim.engine.collision.records import WORD, Bounds
 from articulated_sim.engine.kernels.algebra import fill
 from articulated_sim.engine.kernels.collision.contacts import place_shape
-from articulated_sim.engine.kernels.glue.numbers import maximum, minimum
-from articulated_sim.engine.kernels.glue.stages import inline, stage
+from articulated_sim.engine.kernels.language import inline, maximum, minimum, stage
 from articulated_sim.engine.records import Vec
 from articulated_sim.engine.tables import Workspace
 
@@ -28,7 +27,7 @@ def overlap(a: Bounds, b: Bounds) -> bool:
     return _below(a.low, b.high) & _below(b.low, a.high)
 
 
-@stage("solid pairs")
+@stage
 def bound_solids(w: Workspace) -> None:
     """Place each solid, bound all that it may sweep, and bring `w.nearby` up to date."""
     contained = True
@@ -81,7 +80,7 @@ def _sort(w: Workspace, axis: int) -> None:
             order[place], bounds[place] = s, box
 
 
-@stage("solid pairs")
+@stage
 def _sweep(w: Workspace) -> None:
     _sort(w, _loosen(w))
     fill(w.nearby, 0)

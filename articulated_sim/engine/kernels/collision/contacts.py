@@ -6,8 +6,7 @@ import math
 
 from articulated_sim.engine.collision.records import DEFAULT_FRICTION, Contact, Placed, ShapePair
 from articulated_sim.engine.kernels.algebra import TINY, cross, dot, norm
-from articulated_sim.engine.kernels.glue.numbers import anywhere, where
-from articulated_sim.engine.kernels.glue.stages import inline
+from articulated_sim.engine.kernels.language import anywhere, inline, where
 from articulated_sim.engine.records import Number, Pose, Vec
 from articulated_sim.engine.tables import Workspace
 

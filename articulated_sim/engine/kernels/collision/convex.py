@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import math
 
+from articulated_sim.engine.collision.meetings import convex_shapes_meet
 from articulated_sim.engine.collision.records import BOX, CYLINDER, Contact
 from articulated_sim.engine.kernels.algebra import dot, sign
 from articulated_sim.engine.kernels.collision.contacts import FLUSH, farthest_reach, fineness
@@ -15,14 +16,14 @@ from articulated_sim.engine.kernels.collision.depth import find_depth
 from articulated_sim.engine.kernels.collision.distance import find_distance
 from articulated_sim.engine.kernels.collision.manifold import emit_manifold, outline_normal, trace
 from articulated_sim.engine.kernels.collision.support import gap_along
-from articulated_sim.engine.kernels.glue.stages import inline, stage
+from articulated_sim.engine.kernels.language import inline, stage
 from articulated_sim.engine.tables import Workspace
 
 _BESIDE = 0.1  # the cosine below which a normal runs along a face
 _SIDE_ON = 1e-7  # the cosine between a normal and a cylinder's axis, below which it meets the side
 
 
-@stage("convex pairs")
+@stage
 def _prefer_faces(w: Workspace, a: int, b: int) -> None:
     """Take the normal of a face that the shapes show each other, if that is as good."""
     tolerance = 1e-3 * fineness(w, a, b)
@@ -73,7 +74,7 @@ def _slides_past(w: Workspace, a: int, b: int, closest: Contact, flush: float) -
     return False
 
 
-@stage("convex pairs")
+@stage(when=convex_shapes_meet)
 def touch_convex(w: Workspace, a: int, b: int) -> None:
     radii, fine = w.shapes[a].radius + w.shapes[b].radius, fineness(w, a, b)
     reach = farthest_reach(w, a, b) + radii

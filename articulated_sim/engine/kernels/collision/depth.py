@@ -16,12 +16,12 @@ from articulated_sim.engine.kernels.collision.support import (
     try_normal,
     witness,
 )
-from articulated_sim.engine.kernels.glue.stages import inline, stage
+from articulated_sim.engine.kernels.language import inline, stage
 from articulated_sim.engine.records import Vec
 from articulated_sim.engine.tables import Workspace
 
 
-@stage("convex pairs")
+@stage
 def _set_facet(w: Workspace, slot: int, i: int, j: int, k: int) -> None:
     point = w.corners[i].offset
     normal = cross(w.corners[j].offset - point, w.corners[k].offset - point)
@@ -97,7 +97,7 @@ def _find_witness(w: Workspace, count: int) -> None:
                 witness(w, weights.x * p + weights.y * q + weights.z * r)
 
 
-@stage("convex pairs")
+@stage
 def find_depth(w: Workspace, a: int, b: int) -> None:
     """Improve `w.closest` to the shortest way out of an overlap."""
     tolerance, count = 1e-4 * fineness(w, a, b), 4

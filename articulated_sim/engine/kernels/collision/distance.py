@@ -12,7 +12,7 @@ from articulated_sim.engine.kernels.collision.support import (
     try_normal,
     witness,
 )
-from articulated_sim.engine.kernels.glue.stages import inline, stage
+from articulated_sim.engine.kernels.language import inline, stage
 from articulated_sim.engine.records import Vec
 from articulated_sim.engine.tables import Workspace
 
@@ -41,7 +41,7 @@ def _nearest_side(w: Workspace, count: int) -> tuple[int, int, Vec, Vec]:
     return best
 
 
-@stage("convex pairs")
+@stage
 def find_distance(w: Workspace, a: int, b: int, reach: float, thin: bool) -> None:
     """Write the cores' gap, normal and nearest point of b to `w.closest`.
 

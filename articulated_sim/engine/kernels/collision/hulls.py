@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import math
 
+from articulated_sim.engine.collision.meetings import hulls_meet_planes
 from articulated_sim.engine.collision.records import MOST_POINTS
 from articulated_sim.engine.kernels.algebra import dot, transpose
 from articulated_sim.engine.kernels.collision.planes import approach_plane
 from articulated_sim.engine.kernels.collision.reduction import emit_outline
-from articulated_sim.engine.kernels.glue.stages import inline, stage
+from articulated_sim.engine.kernels.language import inline, stage
 from articulated_sim.engine.records import Vec
 from articulated_sim.engine.tables import Workspace
 
@@ -59,7 +60,7 @@ def _next_vertex(w: Workspace, first: int, direction: Vec) -> int:
     return top
 
 
-@stage("plane hulls")
+@stage(when=hulls_meet_planes)
 def touch_plane_with_hull(w: Workspace, a: int, b: int) -> None:
     """Use the lowest face, and with a triangle also the vertex that would land next."""
     normal, rotation, center, height, reach = approach_plane(w, a, b)

@@ -15,7 +15,7 @@ from articulated_sim.engine.kernels.collision.contacts import fineness, reach_al
 from articulated_sim.engine.kernels.collision.hulls import top_face
 from articulated_sim.engine.kernels.collision.planes import END_ON, box_face, radial
 from articulated_sim.engine.kernels.collision.reduction import emit_outline
-from articulated_sim.engine.kernels.glue.stages import inline, stage
+from articulated_sim.engine.kernels.language import inline, stage
 from articulated_sim.engine.records import Vec
 from articulated_sim.engine.tables import Workspace
 
@@ -29,7 +29,7 @@ def outline_normal(w: Workspace, start: int) -> Vec:
     return w.outline[start + len(w.outline) // 3 - 1]
 
 
-@stage("convex pairs")
+@stage
 def trace(w: Workspace, s: int, start: int, side: float) -> int:
     """Write a shape's outline towards `side` times the normal, and return its number of points."""
     shape, (rotation, center), points = w.shapes[s], w.placed[s].pose, w.outline
@@ -118,7 +118,7 @@ def _clip_to_segment(w: Workspace, second: int, normal: Vec, fine: float) -> int
     return count
 
 
-@stage("convex pairs")
+@stage
 def emit_manifold(w: Workspace, a: int, b: int, witnessed: bool) -> bool:
     """Add the contacts along the normal of `w.closest`.
 

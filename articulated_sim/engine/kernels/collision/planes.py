@@ -7,8 +7,7 @@ from typing import Any
 from articulated_sim.engine.collision.records import BOX, CAPSULE, CYLINDER, SPHERE
 from articulated_sim.engine.kernels.algebra import cross, dot, norm, sign, transpose
 from articulated_sim.engine.kernels.collision.contacts import LOOKAHEAD, emit, place_shape
-from articulated_sim.engine.kernels.glue.numbers import anywhere, maximum, sqrt, where
-from articulated_sim.engine.kernels.glue.stages import inline, stage
+from articulated_sim.engine.kernels.language import anywhere, inline, maximum, sqrt, stage, where
 from articulated_sim.engine.records import Mat, Number, Vec
 from articulated_sim.engine.tables import Workspace
 
@@ -53,7 +52,7 @@ def approach_plane(w: Workspace, a: int, b: int) -> tuple[Vec, Mat, Vec, Number,
     return normal, pose.rotation, pose.position, dot(normal, pose.position - origin), reach
 
 
-@stage("contacts")
+@stage
 def touch_planes(w: Workspace, first: int) -> int:
     """Find the contacts of the plane pairs from `first` on. Return the first that has a hull."""
     for index in range(first, len(w.plane_pairs)):

@@ -7,7 +7,7 @@ import math
 from articulated_sim.engine.collision.records import MOST_POINTS
 from articulated_sim.engine.kernels.algebra import cross, dot
 from articulated_sim.engine.kernels.collision.contacts import emit, fineness
-from articulated_sim.engine.kernels.glue.stages import inline, stage
+from articulated_sim.engine.kernels.language import inline, stage
 from articulated_sim.engine.records import Vec
 from articulated_sim.engine.tables import Workspace
 
@@ -28,7 +28,7 @@ def _least_corner(w: Workspace, start: int, count: int, first: int, stop: int, k
     return least
 
 
-@stage("convex pairs", "plane hulls")
+@stage
 def _reduce(w: Workspace, start: int, count: int, fine: float) -> None:
     """Drop the corners that add least area, but keep one that is clearly the deepest."""
     gaps, deepest, widest = w.outline_gaps, 0, -math.inf

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from articulated_sim.engine.collision.meetings import rounds_meet
 from articulated_sim.engine.collision.records import BOX, CAPSULE
 from articulated_sim.engine.kernels.algebra import TINY, clip, cross, dot, norm, sign, transpose
 from articulated_sim.engine.kernels.collision.contacts import (
@@ -11,7 +12,7 @@ from articulated_sim.engine.kernels.collision.contacts import (
     reach_along,
     unit,
 )
-from articulated_sim.engine.kernels.glue.stages import inline, stage
+from articulated_sim.engine.kernels.language import inline, stage
 from articulated_sim.engine.records import Vec
 from articulated_sim.engine.tables import Workspace
 
@@ -88,7 +89,7 @@ def _touch_cores(w: Workspace, a: int, b: int) -> None:
         emit(w, a, b, on_b, normal, gap, reach_along(w, a, b, normal))
 
 
-@stage("round pairs")
+@stage(when=rounds_meet)
 def touch_rounds(w: Workspace, a: int, b: int) -> None:
     if w.shapes[b].kind <= CAPSULE:
         _touch_cores(w, a, b)

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from numba.cpython.unsafe.numbers import trailing_zeros
-
 from articulated_sim.engine.collision.records import BOX, CAPSULE, HULL, SPHERE, WORD
 from articulated_sim.engine.kernels.collision.boxes import touch_boxes
 from articulated_sim.engine.kernels.collision.broad import bound_solids, overlap
@@ -11,7 +9,7 @@ from articulated_sim.engine.kernels.collision.convex import touch_convex
 from articulated_sim.engine.kernels.collision.hulls import touch_plane_with_hull
 from articulated_sim.engine.kernels.collision.planes import touch_planes
 from articulated_sim.engine.kernels.collision.rounds import touch_rounds
-from articulated_sim.engine.kernels.glue.stages import entry, inline, stage
+from articulated_sim.engine.kernels.language import entry, inline, stage, trailing_zeros
 from articulated_sim.engine.tables import Workspace
 
 
@@ -27,7 +25,7 @@ def _touch(w: Workspace, a: int, b: int) -> None:
         touch_convex(w, a, b)
 
 
-@stage("solid pairs")
+@stage
 def _touch_solids(w: Workspace) -> None:
     bound_solids(w)
     words = len(w.nearby) // len(w.shapes)
@@ -42,7 +40,7 @@ def _touch_solids(w: Workspace) -> None:
                     _touch(w, a, b)
 
 
-@stage("contacts")
+@stage
 def find_contacts(w: Workspace) -> None:
     """List the contacts, sorted by pair, from the bodies' poses and twists."""
     w.contact_count[0] = 0

@@ -6,7 +6,7 @@ from articulated_sim.engine.collision.records import CYLINDER, HULL, Contact, Co
 from articulated_sim.engine.kernels.algebra import TINY, clip, cross, dot, sign, transpose
 from articulated_sim.engine.kernels.collision.contacts import unit
 from articulated_sim.engine.kernels.collision.hulls import top_vertex
-from articulated_sim.engine.kernels.glue.stages import inline, stage
+from articulated_sim.engine.kernels.language import inline, stage
 from articulated_sim.engine.records import Vec
 from articulated_sim.engine.tables import Workspace
 
@@ -25,7 +25,7 @@ def _top_point(w: Workspace, s: int, direction: Vec, thin: bool) -> Vec:
     return center + rotation @ point
 
 
-@stage("convex pairs")
+@stage
 def _find_corner(
     w: Workspace, a: int, b: int, slot: int, x: float, y: float, z: float, thin: bool
 ) -> None:

@@ -19,9 +19,16 @@ from articulated_sim.engine.kernels.algebra import (
 from articulated_sim.engine.kernels.articulated import is_set, last_coordinate
 from articulated_sim.engine.kernels.collision.contacts import pair_surface
 from articulated_sim.engine.kernels.contact.points import contact_bodies, contact_count
-from articulated_sim.engine.kernels.glue.numbers import by_precision, maximum, minimum, sqrt, where
-from articulated_sim.engine.kernels.glue.stages import inline, stage
-from articulated_sim.engine.kernels.glue.workspace import packed
+from articulated_sim.engine.kernels.language import (
+    by_precision,
+    inline,
+    maximum,
+    minimum,
+    packed,
+    sqrt,
+    stage,
+    where,
+)
 from articulated_sim.engine.records import Mat, Sym, Vec
 from articulated_sim.engine.tables import Workspace
 
@@ -161,7 +168,7 @@ def _find_islands(w: Workspace, count: int) -> None:
         w.next_trees[tree], w.first_trees[island] = w.first_trees[island], tree
 
 
-@stage("contact forces")
+@stage
 def build_bonds(w: Workspace, restart: bool) -> None:
     """Trace the contacts and the rows on the tree's factor, and group them.
 
@@ -185,7 +192,7 @@ def build_bonds(w: Workspace, restart: bool) -> None:
     _find_islands(w, count + rows)
 
 
-@stage("contact forces")
+@stage
 def sum_shifts(w: Workspace, island: int) -> None:
     """Make an island's shifts those of its bonds' efforts."""
     tree = w.first_trees[island]

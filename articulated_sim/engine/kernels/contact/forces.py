@@ -16,16 +16,18 @@ from articulated_sim.engine.kernels.contact.points import (
     relative_motion,
 )
 from articulated_sim.engine.kernels.contact.sweeps import sweep_island
-from articulated_sim.engine.kernels.glue.numbers import (
+from articulated_sim.engine.kernels.language import (
     anywhere,
     by_precision,
+    inline,
+    lane_count,
     maximum,
     minimum,
+    packed,
     sqrt,
+    stage,
     where,
 )
-from articulated_sim.engine.kernels.glue.stages import inline, stage
-from articulated_sim.engine.kernels.glue.workspace import lane_count, packed
 from articulated_sim.engine.kernels.laws import lead
 from articulated_sim.engine.kernels.motion import displace
 from articulated_sim.engine.kernels.rows import solve_rows
@@ -85,14 +87,14 @@ def _solve_island(w: Workspace, island: int) -> Number:
     return h * miss - leeway
 
 
-@stage("contact forces")
+@stage
 def lift_contact_forces(w: Workspace) -> None:
     """Take the last solve's contact forces out of the bias forces again."""
     for i in range(len(w.bodies)):
         w.bias_forces[i] = w.unpressed_forces[i]
 
 
-@stage("contact forces")
+@stage
 def solve_contacts(w: Workspace, restart: bool) -> None:
     """Find the contact forces on the factored tree, and load the tree with them."""
     build_bonds(w, restart)
@@ -119,7 +121,7 @@ def _aim_bond(w: Workspace, b: int, gap: Number) -> None:
     w.bond_efforts[b] = 0.0
 
 
-@stage("contact forces")
+@stage
 def part_overlaps(w: Workspace) -> None:
     """After a step, move overlapping shapes apart along its bonds. No velocity is added."""
     h, count, overlapping = w.options.dt, contact_count(w), False

@@ -18,8 +18,15 @@ from articulated_sim.engine.kernels.contact.skyline import (
     make_identity,
     solve_hessian,
 )
-from articulated_sim.engine.kernels.glue.numbers import anywhere, by_precision, maximum, sqrt, where
-from articulated_sim.engine.kernels.glue.stages import inline, stage
+from articulated_sim.engine.kernels.language import (
+    anywhere,
+    by_precision,
+    inline,
+    maximum,
+    sqrt,
+    stage,
+    where,
+)
 from articulated_sim.engine.records import Number, Sym, Vec
 from articulated_sim.engine.tables import Workspace
 
@@ -58,7 +65,7 @@ def _soft_law(w: Workspace, b: int, rate: Vec, softness: Number) -> tuple[Vec, S
     return where(inside, wanted, maximum(normal, 0.0) * edge), firmness * slopes
 
 
-@stage("contact forces")
+@stage
 def _find_gradient(w: Workspace, island: int, size: int, softness: Number) -> None:
     for slot in range(size):
         w.gradient[slot] = w.shifts[w.slot_columns[slot]]
@@ -71,7 +78,7 @@ def _find_gradient(w: Workspace, island: int, size: int, softness: Number) -> No
         b = w.next_bonds[b]
 
 
-@stage("contact forces")
+@stage
 def _find_hessian(w: Workspace, island: int, size: int, softness: Number) -> None:
     make_identity(w, size)
     b = w.first_bonds[island]
@@ -95,7 +102,7 @@ def _through_traces(w: Workspace, b: int, by_slots: Number) -> Vec:
     return total
 
 
-@stage("contact forces")
+@stage
 def _search_line(w: Workspace, island: int, size: int, softness: Number) -> Number:
     """Move the shifts to the least cost along the descent, and return the most a slip moved."""
     start = lean = curve = longest = w.zero
@@ -129,7 +136,7 @@ def _search_line(w: Workspace, island: int, size: int, softness: Number) -> Numb
     return length * sqrt(longest)
 
 
-@stage("contact forces")
+@stage
 def _imbalance(w: Workspace, island: int) -> Number:
     """Return the most that the gradient would change a slip."""
     worst, b = w.zero, w.first_bonds[island]
@@ -139,7 +146,7 @@ def _imbalance(w: Workspace, island: int) -> Number:
     return sqrt(worst)
 
 
-@stage("contact forces")
+@stage
 def _renew(w: Workspace, island: int, renewed: Number, doubt: Number) -> Number:
     """Where `renewed` is not 0, start each bond again from its trial efforts and its sliding.
 
@@ -159,7 +166,7 @@ def _renew(w: Workspace, island: int, renewed: Number, doubt: Number) -> Number:
     return worst
 
 
-@stage("contact forces")
+@stage
 def _yielding(w: Workspace, island: int, softness: Number) -> Number:
     """Return the most that softness changes a slip."""
     worst, b = w.zero, w.first_bonds[island]
@@ -169,7 +176,7 @@ def _yielding(w: Workspace, island: int, softness: Number) -> Number:
     return sqrt(worst)
 
 
-@stage("contact forces")
+@stage
 def newton_island(w: Workspace, island: int, allowed: Number) -> None:
     """Improve an island's efforts where `allowed` is finite. The shifts are left out of date."""
     size = lay_out_hessian(w, island)

@@ -13,8 +13,7 @@ from articulated_sim.engine.kernels.algebra import (
     sign,
     transpose,
 )
-from articulated_sim.engine.kernels.glue.numbers import anywhere, where
-from articulated_sim.engine.kernels.glue.stages import inline, stage
+from articulated_sim.engine.kernels.language import anywhere, inline, stage, where
 from articulated_sim.engine.records import Mat, Number, Vec
 from articulated_sim.engine.tables import Workspace
 
@@ -89,7 +88,7 @@ def _find_rooms(w: Workspace, first: int, stop: int) -> None:
         w.contact_rooms[c] = where(gap > where(rests, _HAIR, 0.0), gap, 0.0)
 
 
-@stage("contact forces")
+@stage
 def prepare_contacts(w: Workspace) -> None:
     """Measure the contacts that were found, and start them from the last step's forces."""
     count = contact_count(w)
@@ -111,7 +110,7 @@ def prepare_contacts(w: Workspace) -> None:
         first = stop
 
 
-@stage("contact forces")
+@stage
 def remember_contacts(w: Workspace) -> None:
     """Keep the forces of the contacts and the rows, for the next step to start from."""
     kept = 0

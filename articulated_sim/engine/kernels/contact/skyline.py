@@ -5,9 +5,14 @@ from __future__ import annotations
 import math
 
 from articulated_sim.engine.contact.tables import Span
-from articulated_sim.engine.kernels.glue.numbers import maximum, minimum, sqrt
-from articulated_sim.engine.kernels.glue.stages import inline, stage
-from articulated_sim.engine.kernels.glue.workspace import lane_count
+from articulated_sim.engine.kernels.language import (
+    inline,
+    lane_count,
+    maximum,
+    minimum,
+    sqrt,
+    stage,
+)
 from articulated_sim.engine.records import Number, Vec
 from articulated_sim.engine.tables import Workspace
 
@@ -17,7 +22,7 @@ def _tree_position(w: Workspace, tree: int) -> Vec:
     return w.poses[w.tree_roots[tree]].position
 
 
-@stage("piles")
+@stage(when=lambda w: len(w.islands) > 4)
 def _order_by_place(w: Workspace, count: int) -> None:
     """Sort the trees along the island's longest side, which keeps touching ones close in order."""
     low, high = Vec(math.inf, math.inf, math.inf), Vec(-math.inf, -math.inf, -math.inf)
@@ -36,7 +41,7 @@ def _order_by_place(w: Workspace, count: int) -> None:
             w.ordered_trees[hole] = tree
 
 
-@stage("contact forces")
+@stage
 def lay_out_hessian(w: Workspace, island: int) -> int:
     """Number the island's columns and find the profile. Return its size, or 0 if it won't fit."""
     tree, count, size = w.first_trees[island], 0, 0
@@ -90,7 +95,7 @@ def _dot(w: Workspace, row: int, other: Number, start: int, first: int, stop: in
     return (a + b) + (c + d)
 
 
-@stage("contact forces")
+@stage
 def solve_hessian(w: Workspace, size: int) -> None:
     """Factor the Hessian in place, and write ``descent = -H^-1 gradient``, both by slots."""
     for i in range(size):

@@ -7,8 +7,15 @@ import math
 from articulated_sim.engine.contact.tables import Bond
 from articulated_sim.engine.kernels.algebra import dot, tiny
 from articulated_sim.engine.kernels.contact.bonds import exert, slip
-from articulated_sim.engine.kernels.glue.numbers import anywhere, maximum, minimum, sqrt, where
-from articulated_sim.engine.kernels.glue.stages import inline, stage
+from articulated_sim.engine.kernels.language import (
+    anywhere,
+    inline,
+    maximum,
+    minimum,
+    sqrt,
+    stage,
+    where,
+)
 from articulated_sim.engine.records import Number, Vec
 from articulated_sim.engine.tables import Workspace
 
@@ -34,7 +41,7 @@ def _relaxed(bond: Bond, efforts: Vec, rate: Vec) -> Vec:
     return where(holds, stuck, Vec(normal, share * y, share * z))
 
 
-@stage("contact forces")
+@stage
 def sweep_island(w: Workspace, island: int, allowed: Number, most: int) -> Number:
     """Sweep until no bond's slip changes by more than `allowed`, and return the last change.
 

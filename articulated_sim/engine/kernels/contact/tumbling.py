@@ -15,13 +15,12 @@ from articulated_sim.engine.kernels.algebra import (
     tiny,
     transpose,
 )
-from articulated_sim.engine.kernels.glue.numbers import by_precision
-from articulated_sim.engine.kernels.glue.stages import stage
+from articulated_sim.engine.kernels.language import by_precision, stage
 from articulated_sim.engine.records import Spatial, Sym
 from articulated_sim.engine.tables import Workspace
 
 
-@stage("tumbling")
+@stage
 def steady_tumbling(w: Workspace) -> None:
     """Use ``L x m``, which does no work on the mean spin m, with ``I m = I w + h/2 L x m``."""
     for i in range(1, len(w.bodies)):

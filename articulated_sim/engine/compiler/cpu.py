@@ -1,0 +1,69 @@
+"""LLVM's part: from its text to object code for this CPU, and from that into this process."""
+
+from __future__ import annotations
+
+import ctypes
+import sys
+from functools import cache
+
+import llvmlite
+from llvmlite import binding as llvm
+
+_FROM_CPYTHON = """
+    PyBool_FromLong PyErr_Occurred PyErr_SetString PyEval_RestoreThread PyEval_SaveThread
+    PyExc_IndexError PyExc_RuntimeError PyExc_TypeError PyFloat_AsDouble PyFloat_FromDouble
+    PyLong_AsLongLong PyLong_FromLongLong PyObject_IsTrue Py_IncRef _Py_NoneStruct
+"""
+
+
+@cache
+def _host() -> tuple[str, str]:
+    return llvm.get_host_cpu_name(), llvm.get_host_cpu_features().flatten()
+
+
+def identity() -> str:
+    """Return all that object code depends on, beside its source."""
+    return repr((llvmlite.__version__, llvm.get_process_triple(), _host(), sys.version))
+
+
+def _new_machine() -> llvm.TargetMachine:
+    llvm.initialize_native_target()
+    llvm.initialize_native_asmprinter()
+    target = llvm.Target.from_triple(llvm.get_process_triple())
+    return target.create_target_machine(*_host(), opt=3, codemodel="jitdefault", jit=True)
+
+
+_machine = cache(_new_machine)
+
+
+def object_code(text: str) -> bytes:
+    module, machine = llvm.parse_assembly(text, llvm.create_context()), _machine()
+    module.triple, module.data_layout = machine.triple, str(machine.target_data)
+    module.verify()
+    tuning = llvm.create_pipeline_tuning_options(speed_level=3)
+    tuning.slp_vectorization = False
+
+    passes = llvm.create_pass_builder(machine, tuning)
+    passes.getModulePassManager().run(module, passes)
+    return machine.emit_object(module)
+
+
+@cache
+def _engine() -> llvm.ExecutionEngine:
+    for name in _FROM_CPYTHON.split():
+        define(name, ctypes.addressof(ctypes.c_char.in_dll(ctypes.pythonapi, name)))
+    return llvm.create_mcjit_compiler(llvm.parse_assembly(""), _new_machine())
+
+
+def define(symbol: str, address: int) -> None:
+    """Say where a symbol is, before any code that names it is loaded."""
+    llvm.add_symbol(symbol, address)
+
+
+def load(code: bytes) -> None:
+    _engine().add_object_file(llvm.ObjectFileRef.from_data(code))
+    _engine().finalize_object()
+
+
+def address_of(function: str) -> int:
+    return _engine().get_function_address(function)

@@ -1,1 +1,0 @@
-"""All that touches LLVM or Numba's extension interface. No physics is here."""

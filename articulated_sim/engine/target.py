@@ -1,0 +1,34 @@
+"""What the physics is compiled for: a kind of number, how many at once, and a device."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+
+@dataclass(frozen=True)
+class Target:
+    """Code for `width` worlds side by side, each in a SIMD lane if there are several."""
+
+    number: Literal["float64", "float32"]
+    width: int
+    device: Literal["cpu"] = "cpu"
+
+    def __str__(self) -> str:
+        return f"{self.device}-{self.number}x{self.width}"
+
+
+def _lanes() -> int:
+    extensions = np.show_config(mode="dicts").get("SIMD Extensions", {})
+    names = [*extensions.get("baseline", ()), *extensions.get("found", ())]
+    return 8 if any(name.startswith(("AVX512", "X86_V4")) for name in names) else 4
+
+
+# Lanes wider than the registers would push most of a kernel's values out to memory.
+LANES = _lanes()
+
+ONE_WORLD = Target("float64", 1)
+DOUBLE_LANES = Target("float64", LANES)
+SINGLE_LANES = Target("float32", 2 * LANES)
