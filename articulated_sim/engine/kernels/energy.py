@@ -18,16 +18,17 @@ from articulated_sim.engine.kernels.algebra import (
     rigid_force,
     tiny,
 )
-from articulated_sim.engine.kernels.glue.numbers import (
+from articulated_sim.engine.kernels.islands import body_island, find_islands
+from articulated_sim.engine.kernels.language import (
     anywhere,
+    inline,
     maximum,
     minimum,
+    packed,
     sqrt,
+    stage,
     where,
 )
-from articulated_sim.engine.kernels.glue.stages import inline, stage
-from articulated_sim.engine.kernels.glue.workspace import packed
-from articulated_sim.engine.kernels.islands import body_island, find_islands
 from articulated_sim.engine.kernels.tree import load_bodies, move_bodies, place_bodies
 from articulated_sim.engine.records import MIDPOINT, TREE, Energy, Number
 from articulated_sim.engine.tables import Workspace
@@ -66,7 +67,7 @@ def _open_account(w: Workspace, island: int, due: Number) -> None:
     w.drive_works[island], w.bearing[island] = 0.5 * h * driving, bears
 
 
-@stage("step")
+@stage
 def audit_work(w: Workspace, due: Number) -> None:
     """After a solve, where `due`, note the work that each island was given. It spoils velocities."""
     c, h = packed(w), w.options.dt
@@ -86,7 +87,7 @@ def audit_work(w: Workspace, due: Number) -> None:
         w.excesses[body_island(w, i)] -= h * power(w.twists[i], force)
 
 
-@stage("step")
+@stage
 def _measure_energies(w: Workspace) -> None:
     place_bodies(w)
     load_bodies(w)
@@ -125,7 +126,7 @@ def _rescale(w: Workspace, island: int) -> None:
         w.velocities[k] = where(due, kept + scale * (w.velocities[k] - kept), w.velocities[k])
 
 
-@stage("step")
+@stage
 def balance_energy(w: Workspace) -> None:
     """At the end of an audited step, give each island the energy that it should have."""
     c = packed(w)

@@ -10,10 +10,18 @@ from articulated_sim.engine.kernels.contact.law import write_contact_laws
 from articulated_sim.engine.kernels.contact.points import prepare_contacts
 from articulated_sim.engine.kernels.contact.tumbling import steady_tumbling
 from articulated_sim.engine.kernels.energy import FAST, UNSETTLED, audit_work
-from articulated_sim.engine.kernels.glue.numbers import anywhere, by_precision, maximum, rint, where
-from articulated_sim.engine.kernels.glue.stages import inline, stage
-from articulated_sim.engine.kernels.glue.workspace import packed, per_world
 from articulated_sim.engine.kernels.islands import find_islands
+from articulated_sim.engine.kernels.language import (
+    anywhere,
+    by_precision,
+    inline,
+    maximum,
+    packed,
+    per_world,
+    rint,
+    stage,
+    where,
+)
 from articulated_sim.engine.kernels.laws import prepare_laws, record_efforts
 from articulated_sim.engine.kernels.linear import weigh_coordinates
 from articulated_sim.engine.kernels.loads import find_loads
@@ -88,7 +96,7 @@ def _overloaded(w: Workspace) -> bool:
     return w.options.loads != 0 and find_loads(w)
 
 
-@stage("step")
+@stage
 def _finish(w: Workspace, doubtful: Number, time: float) -> bool:
     """Take the solved step, and move for that time. Return whether a joint might break."""
     c, h = packed(w), w.options.dt
@@ -115,7 +123,7 @@ def _finish(w: Workspace, doubtful: Number, time: float) -> bool:
     return overloaded
 
 
-@stage("instant")
+@stage
 def solve_instant(w: Workspace) -> bool:
     """Solve for the accelerations at this very state; return whether a joint might break."""
     if len(w.gauges):
@@ -126,7 +134,7 @@ def solve_instant(w: Workspace) -> bool:
     return _overloaded(w)
 
 
-@stage("euler")
+@stage
 def euler(w: Workspace) -> bool:
     if len(w.gauges):
         fill(packed(w).drifts, 0.0)
@@ -149,7 +157,7 @@ def _compare_means(c: Workspace) -> tuple[Number, Number]:
     return h * per_world(c, lag), h * per_world(c, speed)
 
 
-@stage("midpoint")
+@stage
 def midpoint(w: Workspace) -> bool:
     """Solve at the half-step pose, with the bias forces of the step's mean velocity."""
     c, h = packed(w), w.options.dt
@@ -195,7 +203,7 @@ def _take_tangents(w: Workspace, time: float) -> None:
             put_vec(w.tangents, k, spin - 0.5 * lag + (1 / 12) * cross(turned, lag))
 
 
-@stage("rk4")
+@stage
 def rk4(w: Workspace) -> bool:
     c, h, overloaded = packed(w), w.options.dt, False
     for table in c.tangents, c.mean_velocities, c.mean_accelerations:

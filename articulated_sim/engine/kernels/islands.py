@@ -4,9 +4,7 @@ from __future__ import annotations
 
 import math
 
-from articulated_sim.engine.kernels.glue.numbers import maximum, minimum
-from articulated_sim.engine.kernels.glue.stages import inline, stage
-from articulated_sim.engine.kernels.glue.workspace import lane_count
+from articulated_sim.engine.kernels.language import inline, lane_count, maximum, minimum, stage
 from articulated_sim.engine.records import Span, Vec
 from articulated_sim.engine.tables import Workspace
 
@@ -79,7 +77,7 @@ def _make_room(spans: Span, count: int) -> None:
         spans[island], first = Span(first, first), first + spans[island].stop
 
 
-@stage("step")
+@stage
 def find_islands(w: Workspace) -> None:
     """List each island's assemblies, coordinates and contacts. Island 0 is the scenery."""
     count = w.island_count[0] = _number_islands(w)
@@ -112,7 +110,7 @@ def _place(w: Workspace, assembly: int) -> Vec:
     return w.poses[w.assemblies[assembly].root].position
 
 
-@stage("piles")
+@stage(when=lambda w: len(w.assemblies) > PILE)
 def _order_by_place(w: Workspace, island: int) -> None:
     """Sort a pile along its longest side, which keeps its Newton matrix narrow."""
     (first, stop), order = w.island_assemblies[island], w.listed_assemblies

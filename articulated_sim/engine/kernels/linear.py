@@ -11,9 +11,15 @@ from articulated_sim.engine.kernels.articulated import (
     last_coordinate,
     reload_tree,
 )
-from articulated_sim.engine.kernels.glue.numbers import anywhere, by_precision, maximum, where
-from articulated_sim.engine.kernels.glue.stages import inline, stage
-from articulated_sim.engine.kernels.glue.workspace import packed
+from articulated_sim.engine.kernels.language import (
+    anywhere,
+    by_precision,
+    inline,
+    maximum,
+    packed,
+    stage,
+    where,
+)
 from articulated_sim.engine.kernels.laws import is_locked
 from articulated_sim.engine.kernels.rows import (
     accelerate_rows,
@@ -22,7 +28,7 @@ from articulated_sim.engine.kernels.rows import (
     solve_rows,
     trace_row,
 )
-from articulated_sim.engine.records import FROZEN, MOVED, Number
+from articulated_sim.engine.records import EULER, FROZEN, MOVED, Number
 from articulated_sim.engine.tables import Workspace
 
 _IMMOBILE = 1e-9, 1e-5  # of the tree's own inverse inertia: what is left where loops allow none
@@ -44,7 +50,7 @@ def solve_linear(w: Workspace, refactor: bool, slack: float) -> None:
         accelerate_rows(w)
 
 
-@stage("dynamics")
+@stage
 def drop_laws(w: Workspace) -> None:
     """Leave only the armature in the linear solve, and the pins of kinematic links."""
     c = packed(w)
@@ -78,7 +84,7 @@ def _note_lightness(w: Workspace, k: int, due: Number, lightness: Number) -> Non
     w.lightness[k] = where(due, lightness, w.lightness[k])
 
 
-@stage("lightness")
+@stage(when=lambda w: w.options.integrator != EULER or w.options.scaled_drives)
 def weigh_coordinates(w: Workspace, every: Number) -> None:
     """Find ``J M^-1 J'`` with locks, couplings and loops in force, so that no cut of a loop shows.
 

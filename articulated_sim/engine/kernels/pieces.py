@@ -10,9 +10,16 @@ import math
 from typing import NamedTuple
 
 from articulated_sim.engine.kernels.algebra import sign
-from articulated_sim.engine.kernels.glue.numbers import anywhere, maximum, minimum, where
-from articulated_sim.engine.kernels.glue.stages import inline, stage
-from articulated_sim.engine.kernels.glue.workspace import packed, per_world
+from articulated_sim.engine.kernels.language import (
+    anywhere,
+    inline,
+    maximum,
+    minimum,
+    packed,
+    per_world,
+    stage,
+    where,
+)
 from articulated_sim.engine.kernels.laws import (
     drive_line,
     effort_at,
@@ -89,7 +96,7 @@ def _judge(c: Workspace, k: int) -> tuple[Verdict, Verdict, Verdict]:
     )
 
 
-@stage("step")
+@stage
 def judge_pieces(w: Workspace) -> Number:
     """Write by how much each coordinate misses its law, and return the worst."""
     c = packed(w)
@@ -102,7 +109,7 @@ def judge_pieces(w: Workspace) -> Number:
     return per_world(c, worst)
 
 
-@stage("step")
+@stage
 def revise_pieces(w: Workspace) -> bool:
     """Move the pieces that were missed, and return whether there were any."""
     c, tolerance, revised = packed(w), w.options.tolerance, False

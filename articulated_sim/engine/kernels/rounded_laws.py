@@ -7,8 +7,7 @@ from typing import NamedTuple
 
 from articulated_sim.engine.kernels.algebra import sign
 from articulated_sim.engine.kernels.articulated import is_set
-from articulated_sim.engine.kernels.glue.numbers import anywhere, maximum, where
-from articulated_sim.engine.kernels.glue.stages import inline, stage
+from articulated_sim.engine.kernels.language import anywhere, inline, maximum, stage, where
 from articulated_sim.engine.kernels.laws import (
     drive_line,
     effort_at,
@@ -95,7 +94,7 @@ def solved_state(w: Workspace, k: int) -> AxisState:
     return AxisState(a, effort_at(drive, a), effort_at(spring, a), effort_at(stair, a) + held)
 
 
-@stage("step")
+@stage
 def axis_misfit(w: Workspace, k: int, share: Number, smoothing: Number) -> Number:
     """Return ``|f - P(z)|^2 / rho``, that share of the way from the iterate to the trial."""
     state = w.axis_iterates[k] + share * (w.axis_trials[k] - w.axis_iterates[k])
@@ -105,7 +104,7 @@ def axis_misfit(w: Workspace, k: int, share: Number, smoothing: Number) -> Numbe
     return (a * a + b * b + c * c) / w.impedances[k]
 
 
-@stage("step")
+@stage
 def round_laws(w: Workspace, k: int, due: Number, smoothing: Number, flat: Number) -> None:
     """Where `due`, replace a coordinate's laws by their tangents at the iterate.
 
@@ -132,7 +131,7 @@ def round_laws(w: Workspace, k: int, due: Number, smoothing: Number, flat: Numbe
     w.rounded[k] = maximum(w.rounded[k], due)
 
 
-@stage("step")
+@stage
 def adopt_trial(w: Workspace, k: int, due: Number, flat: Number) -> None:
     """Where `due`, take a solve on rounded laws as the answer, and note which pieces it is on."""
     state, rho, grip = w.axis_trials[k], w.impedances[k], w.grips[k]

@@ -11,8 +11,7 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from articulated_sim.engine.kernels.algebra import tiny
-from articulated_sim.engine.kernels.glue.numbers import by_precision, maximum, sqrt, where
-from articulated_sim.engine.kernels.glue.stages import inline
+from articulated_sim.engine.kernels.language import by_precision, inline, maximum, sqrt, where
 from articulated_sim.engine.records import Line, Number
 
 _STEEPEST = 1e9, 1e4  # times rho: a tangent that is steeper would lose its forces to round-off

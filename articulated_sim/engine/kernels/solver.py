@@ -25,16 +25,17 @@ from articulated_sim.engine.kernels.contact.law import (
 from articulated_sim.engine.kernels.contact.newton import newton_island
 from articulated_sim.engine.kernels.contact.points import press_bodies
 from articulated_sim.engine.kernels.contact.sweeps import sweep_contacts
-from articulated_sim.engine.kernels.glue.numbers import (
+from articulated_sim.engine.kernels.islands import contact_count, find_islands, is_pile
+from articulated_sim.engine.kernels.language import (
     anywhere,
     by_precision,
+    inline,
+    lane_count,
     maximum,
     sqrt,
+    stage,
     where,
 )
-from articulated_sim.engine.kernels.glue.stages import inline, stage
-from articulated_sim.engine.kernels.glue.workspace import lane_count
-from articulated_sim.engine.kernels.islands import contact_count, find_islands, is_pile
 from articulated_sim.engine.kernels.laws import linearise_laws
 from articulated_sim.engine.kernels.linear import solve_linear
 from articulated_sim.engine.kernels.pieces import judge_pieces, revise_pieces
@@ -69,7 +70,7 @@ def _solve_lines(w: Workspace, refactor: bool) -> None:
     solve_linear(w, refactor or lane_count(w) > 1, slack)
 
 
-@stage("step")
+@stage
 def solve(w: Workspace, due: Number, refactor: bool) -> Number:
     """Solve the prepared laws where `due`, and return how many trials that took.
 
@@ -92,7 +93,7 @@ def solve(w: Workspace, due: Number, refactor: bool) -> Number:
     return trials
 
 
-@stage("step")
+@stage
 def _iterate(w: Workspace, due: Number) -> Number:
     if not len(w.contacts):
         find_islands(w)
@@ -136,7 +137,7 @@ def _is_swept(w: Workspace, island: int) -> bool:
     return is_pile(w, island) and anywhere(w.island_speeds[island] > _STILL)
 
 
-@stage("contact forces")
+@stage
 def _improve_contacts(w: Workspace, trial: int) -> None:
     for island in range(w.island_count[0]):
         search, contacts = w.searches[island], w.island_contacts[island]
@@ -168,7 +169,7 @@ def _judge_axes(w: Workspace, island: int, rounded: bool) -> tuple[Number, Numbe
     return worst, total
 
 
-@stage("step")
+@stage
 def _review(w: Workspace, island: int, trial: int) -> None:
     """Judge an island's trial, and if it misses, prepare the laws for the next."""
     search, span, last = (
@@ -229,7 +230,7 @@ def _move_iterate(w: Workspace, island: int, share: Number) -> None:
         move_contacts(w, island, share)
 
 
-@stage("step")
+@stage
 def _keep_if_best(w: Workspace, island: int, misfit: Number) -> None:
     (busy, smoothing, best, terms, drop), span = w.searches[island], w.island_coordinates[island]
     better = (misfit < best) | (best == math.inf)
@@ -240,7 +241,7 @@ def _keep_if_best(w: Workspace, island: int, misfit: Number) -> None:
     w.searches[island] = Search(busy, smoothing, where(better, misfit, best), terms, drop)
 
 
-@stage("step")
+@stage
 def _begin_rounding(w: Workspace, island: int) -> None:
     search, span, contacts = (
         w.searches[island],
@@ -259,7 +260,7 @@ def _begin_rounding(w: Workspace, island: int) -> None:
     w.rounding[0] = 1
 
 
-@stage("step")
+@stage
 def _misfit(w: Workspace, island: int, share: Number, smoothing: Number) -> Number:
     span, total = w.island_coordinates[island], w.zero
     for j in range(span.first, span.stop):
@@ -269,7 +270,7 @@ def _misfit(w: Workspace, island: int, share: Number, smoothing: Number) -> Numb
     return total
 
 
-@stage("step")
+@stage
 def _search_line(w: Workspace, island: int, sharp_misfit: Number) -> None:
     """Move the iterate towards the trial while that lowers its misfit, and sharpen the laws."""
     busy, smoothing, best, terms, drop = w.searches[island]
@@ -290,7 +291,7 @@ def _search_line(w: Workspace, island: int, sharp_misfit: Number) -> None:
     w.searches[island] = Search(busy, smoothing, best, terms, drop)
 
 
-@stage("step")
+@stage
 def _hold_to_limits(w: Workspace, island: int, due: Number, may_pin: bool) -> Number:
     """Pin each coordinate of a closed island that passes a hard limit. Return whether any did."""
     span, passed = w.island_coordinates[island], w.zero

@@ -8,9 +8,8 @@ from __future__ import annotations
 
 from articulated_sim.engine.kernels.algebra import cross_columns, dot, outer, transpose
 from articulated_sim.engine.kernels.articulated import last_coordinate
-from articulated_sim.engine.kernels.glue.numbers import anywhere, sqrt
-from articulated_sim.engine.kernels.glue.stages import inline, stage
 from articulated_sim.engine.kernels.islands import contact_bodies
+from articulated_sim.engine.kernels.language import anywhere, inline, sqrt, stage
 from articulated_sim.engine.records import Mat, Span, Vec
 from articulated_sim.engine.tables import Workspace
 
@@ -87,14 +86,14 @@ def _trace_contact(w: Workspace, c: int, j: int) -> int:
         i = w.bodies[i].parent
 
 
-@stage("contact forces")
+@stage
 def bond_contact(w: Workspace, b: int, c: int) -> None:
     """Make contact c the next bond, which is b."""
     w.bond_owners[b] = c
     _scale(w, b, _trace_contact(w, c, _next_entry(w, b)))
 
 
-@stage("contact forces")
+@stage
 def bond_rows(w: Workspace, island: int) -> int:
     """Clear an island's shifts, and make the rows that exert anything its first bonds.
 

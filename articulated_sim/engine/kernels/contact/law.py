@@ -15,15 +15,16 @@ from articulated_sim.engine.contact.tables import ContactLaw, ContactState
 from articulated_sim.engine.kernels.algebra import clip, dot, tiny
 from articulated_sim.engine.kernels.collision.contacts import pair_surface
 from articulated_sim.engine.kernels.contact.points import press_bodies, relative_motion
-from articulated_sim.engine.kernels.glue.numbers import (
+from articulated_sim.engine.kernels.islands import body_island, contact_bodies, is_pile
+from articulated_sim.engine.kernels.language import (
     by_precision,
+    inline,
     maximum,
     minimum,
     sqrt,
+    stage,
     where,
 )
-from articulated_sim.engine.kernels.glue.stages import inline, stage
-from articulated_sim.engine.kernels.islands import body_island, contact_bodies, is_pile
 from articulated_sim.engine.kernels.smoothing import Branch, constant, greater, per_rest
 from articulated_sim.engine.records import Mat, Number, Vec
 from articulated_sim.engine.tables import Workspace
@@ -93,7 +94,7 @@ def _write_island_laws(w: Workspace, island: int) -> None:
         w.island_bounces[island] = where(bounces, 1.0, w.island_bounces[island])
 
 
-@stage("contact forces")
+@stage
 def write_contact_laws(w: Workspace) -> None:
     """Give each contact its law for this step. The islands must have been found."""
     for island in range(w.island_count[0]):
@@ -104,7 +105,7 @@ def write_contact_laws(w: Workspace) -> None:
         _write_island_laws(w, island)
 
 
-@stage("contact forces")
+@stage
 def stop_bouncing(w: Workspace, island: int, due: Number) -> None:
     """Make an island's impacts inelastic. Wedged bodies cannot all rebound as each would alone."""
     span = w.island_contacts[island]
@@ -175,7 +176,7 @@ def trial_state(w: Workspace, c: int) -> ContactState:
     return ContactState(w.contact_forces[c], w.contact_accelerations[c])
 
 
-@stage("contact forces")
+@stage
 def judge_contacts(w: Workspace, island: int) -> Number:
     """Return the speed by which an island's trial misses, beyond its leeway. Note its misfit."""
     h, span, worst, total = w.options.dt, w.island_contacts[island], w.zero, w.zero
@@ -206,7 +207,7 @@ def _between(w: Workspace, c: int, share: Number) -> ContactState:
     return where(share == 0.0, iterate, moved)
 
 
-@stage("contact forces")
+@stage
 def contact_misfit(w: Workspace, island: int, share: Number, smoothing: Number) -> Number:
     """Return the sum of ``|f - P(z)|^2 / rho``, that share of the way from iterate to trial."""
     span, total = w.island_contacts[island], w.zero
@@ -218,7 +219,7 @@ def contact_misfit(w: Workspace, island: int, share: Number, smoothing: Number) 
     return total
 
 
-@stage("contact forces")
+@stage
 def move_contacts(w: Workspace, island: int, share: Number) -> None:
     span = w.island_contacts[island]
     for j in range(span.first, span.stop):
@@ -226,7 +227,7 @@ def move_contacts(w: Workspace, island: int, share: Number) -> None:
         w.contact_iterates[c] = _between(w, c, share)
 
 
-@stage("contact forces")
+@stage
 def project_contacts(w: Workspace, island: int, due: Number) -> None:
     """Where `due`, give an island's contacts the forces in their cones nearest to the iterate."""
     span = w.island_contacts[island]

@@ -11,8 +11,7 @@ from articulated_sim.engine.kernels.algebra import dot, transpose
 from articulated_sim.engine.kernels.contact.bonds import bond_contact, bond_rows, exert, shifted
 from articulated_sim.engine.kernels.contact.law import G, touch_law, trial_state
 from articulated_sim.engine.kernels.contact.skyline import lay_out_matrix, solve_matrix
-from articulated_sim.engine.kernels.glue.numbers import anywhere, by_precision, where
-from articulated_sim.engine.kernels.glue.stages import inline, stage
+from articulated_sim.engine.kernels.language import anywhere, by_precision, inline, stage, where
 from articulated_sim.engine.records import Mat, Number, Vec
 from articulated_sim.engine.tables import Workspace
 
@@ -45,7 +44,7 @@ def _add_bond(w: Workspace, b: int) -> None:
                 w.matrix[w.profile[other].stop + slot] += Entry(mirrored, own)
 
 
-@stage("contact forces")
+@stage
 def newton_island(w: Workspace, island: int, due: Number, first: bool, rounded: bool) -> None:
     """Where `due`, step from the last trial: or from a guess if `first`, the iterate if `rounded`."""
     zero, span = w.zero, w.island_contacts[island]

@@ -5,9 +5,8 @@ from __future__ import annotations
 import math
 
 from articulated_sim.engine.kernels.algebra import copy, cross, dot, motion_at, sign, transpose
-from articulated_sim.engine.kernels.glue.numbers import anywhere, where
-from articulated_sim.engine.kernels.glue.stages import inline, stage
 from articulated_sim.engine.kernels.islands import contact_bodies, contact_count
+from articulated_sim.engine.kernels.language import anywhere, inline, stage, where
 from articulated_sim.engine.records import Mat, Number, Spatial, Vec
 from articulated_sim.engine.tables import Workspace
 
@@ -53,7 +52,7 @@ def _inherit(w: Workspace, old: int, first: int, stop: int, same_pair: Number) -
             w.contact_forces[c] += where(inherits, force, 0.0)
 
 
-@stage("contact forces")
+@stage
 def prepare_contacts(w: Workspace) -> None:
     """Measure the contacts that were found, and start them from the last step's forces."""
     count = contact_count(w)
@@ -74,7 +73,7 @@ def prepare_contacts(w: Workspace) -> None:
         first = stop
 
 
-@stage("contact forces")
+@stage
 def press_bodies(w: Workspace, loaded: bool) -> None:
     """Put the contact forces into the bias forces: new ones if `loaded`, else in place of the last."""
     if loaded:
@@ -89,7 +88,7 @@ def press_bodies(w: Workspace, loaded: bool) -> None:
             w.bias_forces[b] -= Spatial(force, cross(point - w.poses[b].position, force))
 
 
-@stage("contact forces")
+@stage
 def remember_contacts(w: Workspace) -> None:
     """Keep the forces of the contacts, for the next step to start from."""
     kept = 0

@@ -7,16 +7,14 @@ a tree that touches only scenery fill nothing in.
 from __future__ import annotations
 
 from articulated_sim.engine.contact.tables import Entry
-from articulated_sim.engine.kernels.glue.numbers import where
-from articulated_sim.engine.kernels.glue.stages import inline, stage
-from articulated_sim.engine.kernels.glue.workspace import lane_count
+from articulated_sim.engine.kernels.language import inline, lane_count, stage, where
 from articulated_sim.engine.records import Span
 from articulated_sim.engine.tables import Workspace
 
 _LEAST_PIVOT = 1e-3  # friction can cancel the identity, as in Painleve's paradox
 
 
-@stage("contact forces")
+@stage
 def lay_out_matrix(w: Workspace, island: int, bonds: int) -> int:
     """Make the identity, with room for that many bonds. Return its size, or -1 if it won't fit."""
     span, size, entries = w.island_coordinates[island], 0, 0
@@ -71,7 +69,7 @@ def _known(w: Workspace, row: int, other: int, first: int, stop: int) -> Entry:
     return (a + b) + (c + d)
 
 
-@stage("contact forces")
+@stage
 def solve_matrix(w: Workspace, size: int) -> None:
     """Factor the matrix in place, and multiply the shifts by its inverse."""
     for i in range(size):

@@ -13,16 +13,17 @@ from articulated_sim.engine.kernels.algebra import dense, dot, outer, reciprocal
 from articulated_sim.engine.kernels.articulated import accelerate_tree, is_set
 from articulated_sim.engine.kernels.contact.bonds import bond_contact, bond_rows, exert, shifted
 from articulated_sim.engine.kernels.contact.law import SLOP
-from articulated_sim.engine.kernels.glue.numbers import (
+from articulated_sim.engine.kernels.language import (
     anywhere,
     by_precision,
+    inline,
     maximum,
     minimum,
+    packed,
     sqrt,
+    stage,
     where,
 )
-from articulated_sim.engine.kernels.glue.stages import inline, stage
-from articulated_sim.engine.kernels.glue.workspace import packed
 from articulated_sim.engine.kernels.laws import lead
 from articulated_sim.engine.kernels.motion import displace
 from articulated_sim.engine.kernels.rows import solve_rows
@@ -80,7 +81,7 @@ def _relaxed(bond: Bond, force: Vec, slip: Vec) -> Vec:
     return where(holds, stuck, Vec(normal, share * y, share * z))
 
 
-@stage("contact forces")
+@stage
 def _sweep(w: Workspace, bonds: int, allowed: Number, most: int) -> Number:
     """Sweep until no bond's slip changes by more than `allowed`, and return the last change."""
     miss, busy = w.zero, allowed < math.inf
@@ -102,7 +103,7 @@ def _sweep(w: Workspace, bonds: int, allowed: Number, most: int) -> Number:
     return miss
 
 
-@stage("contact forces")
+@stage
 def sweep_contacts(w: Workspace, island: int, due: Number, bearable: float) -> None:
     """Where `due`, improve an island's forces. It goes on for longer above a `bearable` speed."""
     h, span = w.options.dt, w.island_contacts[island]
@@ -145,7 +146,7 @@ def _part_island(w: Workspace, island: int, due: Number) -> None:
     _sweep(w, count, where(due, 0.1 * slop, math.inf), _PARTING_SWEEPS)
 
 
-@stage("contact forces")
+@stage
 def part_overlaps(w: Workspace) -> None:
     """After a step, move shapes that overlap deeply apart. No velocity is added."""
     c, slop, parted = packed(w), by_precision(w.zero, SLOP[0], SLOP[1]), w.zero != 0.0
