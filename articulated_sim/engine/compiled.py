@@ -84,8 +84,7 @@ class Compiled:
         if name not in _DIRECT:
             return None
         kernel = directly(getattr(bulk, name), takes_input=_DIRECT[name])
-        own = *_addresses(answer.whole), answer.given, answer.result
-        return self._bind(kernel, *own, holds_gil=True, keeps=answer)
+        return self._bind(kernel, *answer.whole, answer.given, answer.result, holds_gil=True)
 
     def in_tiles(self, question: Question) -> Call:
         """Return `bulk.answer_tiles` for that question, which then takes the tiles' arguments."""

@@ -12,7 +12,7 @@ from llvmlite import binding as llvm
 _FROM_CPYTHON = """
     PyBool_FromLong PyErr_Occurred PyErr_SetString PyEval_RestoreThread PyEval_SaveThread
     PyExc_IndexError PyExc_RuntimeError PyExc_TypeError PyFloat_AsDouble PyFloat_FromDouble
-    PyLong_AsLongLong PyLong_FromLongLong PyObject_IsTrue Py_IncRef _Py_NoneStruct
+    PyLong_AsLongLong PyLong_AsSsize_t PyLong_FromLongLong Py_IncRef _Py_NoneStruct _Py_TrueStruct
 """
 
 
@@ -41,7 +41,8 @@ def object_code(text: str) -> bytes:
     module.triple, module.data_layout = machine.triple, str(machine.target_data)
     module.verify()
     tuning = llvm.create_pipeline_tuning_options(speed_level=3)
-    tuning.slp_vectorization = False
+    # The loops are short, and the physics makes its own vectors: these only cost time.
+    tuning.slp_vectorization = tuning.loop_vectorization = tuning.loop_unrolling = False
 
     passes = llvm.create_pass_builder(machine, tuning)
     passes.getModulePassManager().run(module, passes)

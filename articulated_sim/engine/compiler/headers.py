@@ -79,9 +79,9 @@ def directly(query: Kernel, *, takes_input: bool) -> Kernel:
 
     def answer(
         w: Workspace,
-        values: int,
-        result: int,
-        path: int,
+        values: Object,
+        result: Object,
+        path: Object,
         own_given: Object,
         own_result: Object,
         given: Object,
@@ -91,7 +91,7 @@ def directly(query: Kernel, *, takes_input: bool) -> Kernel:
             return False
         if takes_input:
             _copy(w, given, own_given)
-        if not query(w, values, result, path):  # type: ignore[operator]
+        if not query(w, data_of(values), data_of(result), data_of(path)):  # type: ignore[operator]
             return False
         _copy(w, own_result, out)
         return True

@@ -49,7 +49,6 @@ def bind(
     *first: Any,
     options: Mapping[str, int] | None = None,
     holds_gil: bool = False,
-    keeps: Any = None,
 ) -> Callable[..., Any]:
     """Return ``partial(kernel, memory, *first)``, with all that it can reach compiled and loaded.
 
@@ -59,7 +58,6 @@ def bind(
         first: Its next arguments.
         options: Values to link for, in place of those that the memory's options have now.
         holds_gil: For a call so short that letting go would show in its time.
-        keeps: Whatever must live as long as the function does.
     """
     now = {name: memory.option(name) for name in memory.options.dtype.names} | dict(options or {})
     quantities = {f"options.{name}": value for name, value in now.items()}
@@ -70,7 +68,7 @@ def bind(
     with _LOCK:
         _link(kernel, memory.target, quantities, w)
         method = ctypes.addressof(_method(kernel, memory.target))
-    return _new_function(method, (not holds_gil, (memory, keeps), memory.address, *first), None)
+    return _new_function(method, (not holds_gil, memory, memory.address, *first), None)
 
 
 def _link(entry: Kernel, target: Target, quantities: Mapping[str, Any], w: Any) -> None:

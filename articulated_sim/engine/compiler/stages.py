@@ -15,8 +15,6 @@ from articulated_sim.engine.compiler.workspace import Grid, Table, Tables, W
 from articulated_sim.engine.kernels.language import Kernel, Object
 from articulated_sim.engine.target import Target
 
-_INT32 = Kind("i32")
-
 
 def translate(kernel: Kernel, target: Target, *, checked: bool) -> tuple[str, list[Any]]:
     """Return the module's text, and each stage that it calls with the facts that hold there."""
@@ -51,7 +49,7 @@ def _function(code: Code, kernel: Kernel, signature: Signature, name: str) -> st
 def _for_python(code: Code, signature: Signature, name: str) -> str:
     """Write a `METH_FASTCALL` function, whose `self` is a tuple that `linker.bind` makes.
 
-    That has whether to let go of the GIL, something to keep alive, and the first arguments.
+    That has whether to let go of the GIL, the memory to keep alive, and the first arguments.
     """
     owner, given, count = map(code.new_value, (POINTER, POINTER, INT))
     items = code.emit(POINTER, f"getelementptr i8, {owner}, i64 {tuple.__basicsize__}")
@@ -69,9 +67,11 @@ def _for_python(code: Code, signature: Signature, name: str) -> str:
         is_id = signature.annotations[label] == Object
         arguments.append(_unbox(flow, code.emit(POINTER, f"load ptr, {place}"), shape, is_id=is_id))
 
-    releases = code.call(_INT32, "PyObject_IsTrue", code.emit(POINTER, f"load ptr, {items}"))
+    releases = code.emit(POINTER, f"load ptr, {items}")
     ends = []
-    for paths in (forks := flow.fork(code.emit(BOOL, f"icmp ne {releases}, 0"))):
+    for paths in (
+        forks := flow.fork(code.emit(BOOL, f"icmp eq {releases}, {_constant(code, 'True').name}"))
+    ):
         flow.join(paths)
         thread = code.call(POINTER, "PyEval_SaveThread") if paths is forks[0] else None
         flow.variables["outcome"] = signature.call(code, f'@"{name}"', tuple(arguments))
@@ -84,6 +84,11 @@ def _for_python(code: Code, signature: Signature, name: str) -> str:
     boxed = _box(code, result)
     code.block.end = f"ret {boxed}"
     return code.define(f"{name}.python", [owner, given, count])
+
+
+def _constant(code: Code, name: str) -> Value:
+    code.globals[f"@_Py_{name}Struct = external global ptr"] = None
+    return Value(POINTER, f"@_Py_{name}Struct")
 
 
 def _item(code: Code, objects: Value, index: Any) -> Value:
@@ -108,7 +113,7 @@ def _unbox(flow: Flow, thing: Value, shape: Any, *, is_id: bool) -> Any:
         data = pointer(code, expand(flow, data_of, address))
         return type(shape)(data, *extents, *shape[1 + len(extents) :])
     if shape == Tables():
-        code.do(f"{W.name} = inttoptr {_unbox(flow, thing, INT, is_id=False)} to ptr")
+        code.do(f"{W.name} = inttoptr {code.call(INT, 'PyLong_AsSsize_t', thing)} to ptr")
         return shape
     if shape not in (BOOL, INT, FLOAT):
         raise TypeError("Python can give an entry only bools, ints, floats and arrays")
@@ -125,8 +130,7 @@ def _unbox(flow: Flow, thing: Value, shape: Any, *, is_id: bool) -> Any:
 
 def _box(code: Code, result: Any) -> Value:
     if result is None:
-        code.globals["@_Py_NoneStruct = external global ptr"] = None
-        code.call(None, "Py_IncRef", none := Value(POINTER, "@_Py_NoneStruct"))
+        code.call(None, "Py_IncRef", none := _constant(code, "None"))
         return none
     if getattr(result, "kind", None) not in (BOOL, INT, FLOAT):
         raise TypeError("an entry can give Python only None, a bool, an int or a float")

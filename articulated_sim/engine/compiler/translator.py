@@ -57,7 +57,7 @@ def _functions_in(file: str) -> dict[int, ast.FunctionDef]:
     nodes = (
         node for node in ast.walk(ast.parse(source(file))) if isinstance(node, ast.FunctionDef)
     )
-    return {(node.decorator_list or [node])[0].lineno: node for node in nodes}
+    return {min(part.lineno for part in (node, *node.decorator_list)): node for node in nodes}
 
 
 @cache

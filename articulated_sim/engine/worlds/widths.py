@@ -29,7 +29,7 @@ def default_tolerance(dtype: np.dtype[Any]) -> float:
 
 
 def target_for(layout: Layout, dtype: np.dtype[Any]) -> Target:
-    """Return the target of a tile: one world where worlds would need different branches or trees."""
+    """Return the target of a tile: one world where each would need its own branches or tree."""
     reasons = [
         f"joint {joint.name!r} can break" for joint in layout.model.joints if joint.breakable
     ]

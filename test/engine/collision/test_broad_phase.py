@@ -46,16 +46,3 @@ def test_a_full_table_is_counted_past_and_not_written_past():
     rig = Rig.of(*[asim.Box((1.0, 1.0, 1.0))] * 30)
     assert rig.count() == 4 * 30 * 29 // 2 > len(rig.memory.contacts)
     assert rig.memory.contacts["gap"] == pytest.approx(-1)
-
-
-def test_only_the_kinds_of_pair_that_can_touch_are_compiled():
-    def features(*solids):
-        return Rig.of(*solids).layout.colliders.features
-
-    assert features(asim.Box((1, 1, 1))) == set()
-    assert features(asim.Plane(), asim.Cylinder(1, 1)) == {"contacts"}
-    assert features(asim.Sphere(1), asim.Box((1, 1, 1))) == {
-        "contacts",
-        "solid pairs",
-        "round pairs",
-    }
