@@ -17,7 +17,7 @@ from articulated_sim.model.ground import with_ground
 from articulated_sim.model.model import Model
 
 if TYPE_CHECKING:
-    from articulated_sim.runtime.stepped import Stepped
+    from articulated_sim.runtime.runner import Runner
 
 # What `add_simulation_arguments` adds; `start_live` and the node have the same names for them.
 SIMULATION_FLAGS = ("dt", "passive", "kinematic", "speed_override", "integrator", "backend")
@@ -139,14 +139,15 @@ def add_simulation_arguments(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def start_simulation(model: Model, args: argparse.Namespace, **options: Any) -> Stepped:
+def start_simulation(model: Model, args: argparse.Namespace, **options: Any) -> Runner:
     """Return the compiled simulation that the arguments ask for, and print what it assumes."""
     from articulated_sim.runtime.starting import start_live
 
     options |= {name: getattr(args, name) for name in SIMULATION_FLAGS}
     live = start_live(model, warn=lambda text: tell(f"warning: {text}"), **options)
-    tell_warnings(live.findings)
-    live.compile()
+    tell_warnings(live.plant.findings)
+    if live.sim:
+        live.sim.compile()
     return live
 
 

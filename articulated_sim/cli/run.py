@@ -19,7 +19,7 @@ from articulated_sim.cli.terminal import Progress, counted, headline, say
 from articulated_sim.errors import InputError, SimulationError
 
 if TYPE_CHECKING:
-    from articulated_sim.runtime.stepped import Stepped
+    from articulated_sim.runtime.runner import Runner
 
 _BLOCK = 250  # samples that are written, and looked at, together
 _MOST_STEPS = 1e12
@@ -67,7 +67,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def execute(args: argparse.Namespace) -> int:
     from articulated_sim.cli.summary import summarise
-    from articulated_sim.runtime.live import LiveSimulation
 
     steps = _steps_in(args.duration, args.dt)
     stride = _steps_in(min(args.sample or args.dt, args.duration), args.dt)
@@ -95,10 +94,10 @@ def execute(args: argparse.Namespace) -> int:
             live.place(starts)
         live.command(positions=targets)
         for signal, _ in args.drop:
-            live.profiles.listeners(signal, False)  # refuses an unknown one now
+            live.commander.profiles.listeners(signal, False)  # refuses an unknown one now
         drops = sorted((round(when / args.dt), signal) for signal, when in args.drop)
 
-        accuracy = Accuracy(live.sim, args.duration) if isinstance(live, LiveSimulation) else None
+        accuracy = Accuracy(live.sim, args.duration) if live.sim else None
         sinks += [accuracy.add_work] if accuracy else []
         peaks, started = np.zeros(len(model.dof_names)), time.perf_counter()
         progress = outputs.enter_context(closing(Progress(args.duration, "s")))
@@ -143,7 +142,7 @@ def _steps_in(duration: float, dt: float) -> int:
 
 
 def _simulate(
-    live: Stepped,
+    live: Runner,
     steps: int,
     stride: int,
     film: Film | None,
@@ -163,7 +162,7 @@ def _simulate(
             goal = min((first + index) * stride, steps)
             while done < goal:
                 while drops and drops[0][0] <= done:
-                    live.set_signal(drops.pop(0)[1], False)
+                    live.commander.set_signal(drops.pop(0)[1], False)
                 stop = min(goal, done + frame_stride - done % frame_stride, done + _BLOCK)
                 stop = min(stop, drops[0][0]) if drops else stop
                 live.step(stop - done)

@@ -8,20 +8,18 @@ from articulated_sim._text import effort_unit, si_unit, table
 from articulated_sim.cli.terminal import say
 from articulated_sim.model.joint import JointType
 from articulated_sim.model.rotations import Array
-from articulated_sim.runtime.live import LiveSimulation
-from articulated_sim.runtime.stepped import Stepped
+from articulated_sim.runtime.runner import Runner
 
 if TYPE_CHECKING:
-    from articulated_sim.runtime.kinematic import LiveMechanism
+    from articulated_sim.runtime.kinematic import KinematicPlant
 
 _MOST_FREE = 3  # bodies that are listed, at six rows each
 
 
-def summarise(live: Stepped, peak_efforts: Array | None = None) -> None:
+def summarise(live: Runner, peak_efforts: Array | None = None) -> None:
     """Print a row for each joint axis, then the loops' gap and the joints that broke."""
     model = live.model
-    if isinstance(live, LiveSimulation):
-        sim = live.sim
+    if sim := live.sim:
         has_target, events = list(sim.parameters.stiffness > 0), sim.events
         more = {
             "effort": _cells(live.efforts),
@@ -30,7 +28,7 @@ def summarise(live: Stepped, peak_efforts: Array | None = None) -> None:
             "": ["at its effort limit" if saturated else "" for saturated in sim.saturated],
         }
     else:
-        driven = cast("LiveMechanism", live).mechanism.driven
+        driven = cast("KinematicPlant", live.plant).mechanism.driven
         has_target, events = [name in driven for name in model.dof_names], ()
         more = {"units": [si_unit(turns) for turns in model.dof_turns]}
     targets = zip(_cells(live.targets), has_target, strict=True)
@@ -50,7 +48,7 @@ def summarise(live: Stepped, peak_efforts: Array | None = None) -> None:
     if left_out:
         say(f"The {len(free)} free bodies are not listed; --out writes their motion.")
     if model.tree.loops:
-        say(f"The widest gap in a loop is {live.loop_error():.1e} m.")
+        say(f"The widest gap in a loop is {live.plant.loop_error():.1e} m.")
     for event in events:
         say(f"At {event.time:g} s, joint {event.joint} {event.kind}.")
 

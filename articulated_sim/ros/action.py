@@ -16,7 +16,7 @@ from rclpy.task import Future
 from articulated_sim.errors import InputError, UnknownNameError
 from articulated_sim.ros.messages import filled, ros_type
 from articulated_sim.runtime.motion import Motion, Status
-from articulated_sim.runtime.stepped import Stepped
+from articulated_sim.runtime.runner import Runner
 from articulated_sim.runtime.topics.endpoint import Endpoint
 from articulated_sim.runtime.topics.inputs import controller_names
 from articulated_sim.runtime.topics.messages import NANOSECONDS, Fields, nanoseconds_of, time_fields
@@ -46,7 +46,7 @@ class _Goal:
 class TrajectoryAction:
     """Serves the action. A goal that cannot be run is aborted, since only a result can say why."""
 
-    def __init__(self, node: Node, endpoint: Endpoint, live: Stepped) -> None:
+    def __init__(self, node: Node, endpoint: Endpoint, live: Runner) -> None:
         self._node, self._endpoint, self._live = node, endpoint, live
         self._type = ros_type(ACTION)
         self._goals: list[_Goal] = []
@@ -114,7 +114,7 @@ class TrajectoryAction:
         with self._endpoint.player.turn():
             for goal in self._goals:
                 if goal.handle is handle and goal.motion.status is Status.RUNNING:
-                    self._live.cancel(goal.motion.names)
+                    self._live.commander.cancel(goal.motion.names)
         return CancelResponse.ACCEPT
 
     def _watch(self, goal: _Goal, motion: Motion) -> None:

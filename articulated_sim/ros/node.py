@@ -25,7 +25,7 @@ from articulated_sim.ros.options import Options, read_model, start
 from articulated_sim.ros.parameters import Parameters
 from articulated_sim.ros.transport import Transport, repeating
 from articulated_sim.ros.tuning import JOINTS, PACE, Tuning
-from articulated_sim.runtime.stepped import Stepped
+from articulated_sim.runtime.runner import Runner
 from articulated_sim.runtime.topics.endpoint import Endpoint
 from articulated_sim.runtime.topics.messages import NANOSECONDS, NODE_NAME
 from articulated_sim.runtime.topics.outputs import DESCRIPTION, TF
@@ -118,9 +118,9 @@ class SimNode(ExitStack):
         node.destroy_subscription(subscription)
         return texts[0].encode()
 
-    def _prepare(self, live: Stepped, options: Options, settings: Settings) -> None:
+    def _prepare(self, live: Runner, options: Options, settings: Settings) -> None:
         """Say what was assumed, and compile, so that the clock does not wait for it later."""
-        for finding in live.findings:
+        for finding in live.plant.findings:
             if finding.severity is not Severity.INFO:
                 text = f"{finding.subject}: {finding.message} [{finding.code}]"
                 self._log.warning(printable(text))
@@ -129,7 +129,8 @@ class SimNode(ExitStack):
                 f"There is no TF, as tf2_msgs is not installed. With the ROS wheels, "
                 f"build it once: {generate.COMMAND}"
             )
-        live.compile()
+        if live.sim:
+            live.sim.compile()
         if options.paused:
             live.pause()
 

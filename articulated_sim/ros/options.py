@@ -13,8 +13,8 @@ from articulated_sim.model.ground import with_ground
 from articulated_sim.model.model import Model
 from articulated_sim.model.scene import place
 from articulated_sim.runtime.commands import Warn
+from articulated_sim.runtime.runner import Runner
 from articulated_sim.runtime.starting import start_live
-from articulated_sim.runtime.stepped import Stepped
 from articulated_sim.runtime.topics.settings import setting
 
 _FLOATING = {"auto": None, "true": True, "false": False}
@@ -88,7 +88,7 @@ def _pose(words: tuple[str, ...]) -> Frame:
         ) from None
 
 
-def start(options: Options, model: Model, clock: Callable[[], float], warn: Warn) -> Stepped:
+def start(options: Options, model: Model, clock: Callable[[], float], warn: Warn) -> Runner:
     """Return the live simulation, not yet compiled."""
     return start_live(
         model,

@@ -10,8 +10,8 @@ from rcl_interfaces.msg import SetParametersResult
 
 from articulated_sim.errors import InputError
 from articulated_sim.ros.parameters import Parameters, Spec
-from articulated_sim.runtime.live import LiveSimulation
-from articulated_sim.runtime.stepped import Stepped
+from articulated_sim.runtime.dynamic import DynamicPlant
+from articulated_sim.runtime.runner import Runner
 from articulated_sim.runtime.topics.frames import base_joints
 from articulated_sim.runtime.topics.player import Player
 
@@ -41,15 +41,15 @@ class Tuning:
         values: The joints' parameters at the start.
     """
 
-    def __init__(self, parameters: Parameters, live: Stepped) -> None:
+    def __init__(self, parameters: Parameters, live: Runner) -> None:
         self._specs, self._live = parameters.specs, live
         self._entries: dict[str, tuple[str, int]] = {}
         self.values: dict[str, float] = {}
-        if isinstance(live, LiveSimulation):
+        if plant := live.dynamics:
             base = {name for joint in base_joints(live.model) for name in joint.dof_names}
             for dof, axis in enumerate(live.model.dof_names):
                 for entry, details in () if axis in base else _OF_AN_AXIS.items():
-                    spec = Spec(f"{JOINTS}{axis}.{entry}", live.gains.get(entry, dof), *details)
+                    spec = Spec(f"{JOINTS}{axis}.{entry}", plant.gains.get(entry, dof), *details)
                     self._entries[spec.name] = entry, dof
                     self.values[spec.name] = parameters.value(spec)
         parameters.refuse_unknown()
@@ -72,25 +72,25 @@ class Tuning:
 
     def _apply(self, values: Mapping[str, float]) -> None:
         live = self._live
-        if isinstance(live, LiveSimulation):
+        if plant := live.dynamics:
             changes = {self._entries[n]: x for n, x in values.items() if n in self._entries}
-            _check_friction(live, changes)
+            _check_friction(plant, changes)
             for (entry, dof), value in changes.items():
-                live.gains.set(entry, dof, value)
+                plant.gains.set(entry, dof, value)
         if "real_time_factor" in values:
             live.pacer.factor = values["real_time_factor"] or math.inf
         if "command_timeout" in values:
-            live.command_timeout = values["command_timeout"] or math.inf
+            live.commander.command_timeout = values["command_timeout"] or math.inf
 
 
-def _check_friction(live: LiveSimulation, changes: Mapping[tuple[str, int], float]) -> None:
+def _check_friction(plant: DynamicPlant, changes: Mapping[tuple[str, int], float]) -> None:
     for dof in {dof for _, dof in changes}:
         static, dynamic = (
-            changes.get((entry, dof), live.gains.get(entry, dof))
+            changes.get((entry, dof), plant.gains.get(entry, dof))
             for entry in ("static_friction", "dynamic_friction")
         )
         if static < dynamic:
             raise InputError(
-                f"The static_friction of {live.model.dof_names[dof]!r} ({static:g}) would be below "
+                f"The static_friction of {plant.model.dof_names[dof]!r} ({static:g}) would be below "
                 f"its dynamic_friction ({dynamic:g}). Raise static_friction first."
             )

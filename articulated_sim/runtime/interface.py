@@ -12,9 +12,8 @@ from articulated_sim.model.rotations import Array
 ByName = Mapping[str, float]
 
 
-@runtime_checkable
-class Live(Protocol):
-    """A mechanism that moves as the wall clock runs. No call waits, and none is thread-safe.
+class Moving(Protocol):
+    """A mechanism's present state.
 
     Arrays follow `model.dof_names`. They may be views that the next call changes: read them only.
     """
@@ -25,11 +24,7 @@ class Live(Protocol):
 
     @property
     def time(self) -> float:
-        """Its clock [s], which runs backwards only when `reset` is asked to rewind it."""
-
-    @property
-    def paused(self) -> bool:
-        """Whether `advance` leaves it as it is."""
+        """Its clock [s]."""
 
     @property
     def positions(self) -> Array:
@@ -49,6 +44,15 @@ class Live(Protocol):
 
     def link_poses(self) -> Array:
         """Return the world poses, shape (links, 4, 4), in the order of `model.link_names`."""
+
+
+@runtime_checkable
+class Live(Moving, Protocol):
+    """A mechanism that moves as the wall clock runs. No call waits, and none is thread-safe."""
+
+    @property
+    def paused(self) -> bool:
+        """Whether `advance` leaves it as it is."""
 
     def advance(self) -> int:
         """Catch up with the wall clock, and return the number of steps taken."""

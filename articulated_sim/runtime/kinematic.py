@@ -1,8 +1,6 @@
-"""A mechanism that follows its commands by the wall clock, with no masses or forces."""
+"""The plant with no masses or forces."""
 
 from __future__ import annotations
-
-from typing import Any
 
 import numpy as np
 
@@ -12,43 +10,45 @@ from articulated_sim.model.findings import Finding
 from articulated_sim.model.model import Model
 from articulated_sim.model.rotations import Array
 from articulated_sim.model.travel import clamped_behaviours
-from articulated_sim.runtime.commands import Indices, dof_indices
+from articulated_sim.runtime.commands import Indices, Warn, dof_indices
 from articulated_sim.runtime.interface import ByName
-from articulated_sim.runtime.stepped import Stepped
+from articulated_sim.runtime.plant import Stall
 
 _HALVINGS = 12  # of a move that cannot be made, to find how much of it can
 
 
-class LiveMechanism(Stepped):
-    """Offers `Live` over a `Mechanism`. Its driven axes follow their commands.
+class KinematicPlant:
+    """A `Mechanism` as a `Plant`. Its driven axes follow their commands.
 
     An axis moves by its profile, or else at its `max_velocity`, or else at once. Efforts are zero.
 
     Args:
-        mechanism: What to move, or its model. `reset` returns to its present pose.
+        mechanism: What to move, or its model. `restore` returns to its present pose.
         dt: The step [s].
-        **options: Those of `Stepped`.
     """
 
-    def __init__(self, mechanism: Mechanism | Model, *, dt: float = 0.001, **options: Any) -> None:
+    def __init__(self, mechanism: Mechanism | Model, *, dt: float = 0.001) -> None:
         if not 0 < dt < np.inf:
             raise InputError(f"dt is {dt!r}. Give a positive number of seconds.")
         self.mechanism = Mechanism(mechanism) if isinstance(mechanism, Model) else mechanism
         model = self.mechanism.model
-        super().__init__(model, dt, **options)
+        self.model, self.dt = model, dt
         self._driven = dof_indices(model, self.mechanism.driven)
         limits = [(d.limit.lower, d.limit.upper, d.max_velocity, np.inf) for d in model.dofs]
         self._limits = np.reshape(limits, (-1, 4)).T
         self._first = self.mechanism.solution
         self._told: set[str] = set()
-        self._restore()
-        self._start_profiles()
+        self.restore()
 
     @property
     def findings(self) -> tuple[Finding, ...]:
         """What was assumed, which never includes a mass."""
         blame = filter(None, [self._first.blame])
         return (*self.model.notes, *clamped_behaviours(self.model), *blame)
+
+    @property
+    def time(self) -> float:
+        return self._steps * self.dt
 
     @property
     def positions(self) -> Array:
@@ -72,28 +72,26 @@ class LiveMechanism(Stepped):
     def loop_error(self) -> float:
         return self.mechanism.loop_error()
 
-    @property
-    def _elapsed(self) -> float:
-        return self._steps * self.dt
-
-    def _bounds(self) -> Array:
+    def bounds(self) -> Array:
         return self._limits
 
-    def _apply(self, dofs: Indices, values: Array) -> None:
+    def apply(self, dofs: Indices, values: Array) -> None:
         position, velocity, _ = values
         self._targets[dofs] = np.where(np.isnan(position), self.positions[dofs], position)
         self._rates[dofs] = np.where(np.isnan(position), np.nan_to_num(velocity), 0.0)
 
-    def _commanded(self, dofs: Indices, values: Array) -> None:
+    def warn_if_idle(self, dofs: Indices, values: Array, warn: Warn) -> None:
         for dof, command in zip(dofs, values.T, strict=True):
-            name = self.model.dof_names[dof]
+            name, text = self.model.dof_names[dof], ""
             if dof not in self._driven:
                 driven = ", ".join(map(repr, self.mechanism.driven)) or "none"
-                self._tell(f"No drive acts on the command for {name!r}. The driven are {driven}.")
+                text = f"No drive acts on the command for {name!r}. The driven are {driven}."
             elif np.isnan(command[:2]).all():
-                self._tell(f"An effort cannot move {name!r} in a kinematic run. Send a position.")
+                text = f"An effort cannot move {name!r} in a kinematic run. Send a position."
+            if self._news(text):
+                warn(text)
 
-    def _run(self, steps: int, path: Array | None) -> None:
+    def run(self, steps: int, path: Array | None) -> Stall | None:
         self._steps += steps
         lower, upper, fastest, _ = self._limits
         rates = self._rates.copy()
@@ -108,31 +106,34 @@ class LiveMechanism(Stepped):
         behind = abs(allowed - here) > reach
         rates[behind] = np.copysign(fastest, allowed - here)[behind]
         goal = allowed.clip(here - reach, here + reach)
-        self._move(goal[self._driven], rates[self._driven])
+        return self._move(goal[self._driven], rates[self._driven])
 
-    def _move(self, goal: Array, rates: Array) -> None:
+    def _move(self, goal: Array, rates: Array) -> Stall | None:
         mechanism, driven = self.mechanism, self._driven
         if (goal == self.positions[driven]).all() and (rates == self.velocities[driven]).all():
-            return
+            return None
         result = mechanism.solve(goal, velocities=rates)
         if result.converged or mechanism.iterations:  # a fixed count goes on at the next tick
-            return
+            return None
         rest = np.zeros(len(goal))
         mechanism.solve(self.positions[driven], velocities=rest)
         for _ in range(_HALVINGS):
             halfway = (self.positions[driven] + goal) / 2
             if not mechanism.solve(halfway, velocities=rest).converged:
                 goal = halfway
-        self._hold(driven, self.positions[driven])
-        if blame := result.blame:
-            self._tell(f"The mechanism stopped short at {blame.subject!r}.", f" {blame.message}")
+        if not (blame := result.blame):
+            return Stall(driven, "")
+        return Stall(
+            driven,
+            self._news(f"The mechanism stopped short at {blame.subject!r}.", f" {blame.message}"),
+        )
 
-    def _place(self, positions: ByName) -> None:
+    def place(self, positions: ByName) -> None:
         result = self.mechanism.solve(positions)
         if not result.converged and result.blame:
             raise InputError(f"Joint {result.blame.subject!r}: {result.blame.message}")
 
-    def _restore(self) -> None:
+    def restore(self) -> None:
         self.mechanism.solve(start=self._first)
         self._steps = 0
         self._targets, self._rates = self.positions.copy(), np.zeros(len(self.positions))
@@ -143,7 +144,10 @@ class LiveMechanism(Stepped):
             elif drive and drive.target is not None:
                 self._targets[index] = drive.target
 
-    def _tell(self, once: str, detail: str = "") -> None:
-        if once not in self._told:
-            self._told.add(once)
-            self.warn(once + detail)
+    def expire(self, before: float) -> float:
+        return np.inf
+
+    def _news(self, once: str, detail: str = "") -> str:
+        told = once in self._told
+        self._told.add(once)
+        return "" if told else once + detail

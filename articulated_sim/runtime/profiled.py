@@ -15,7 +15,7 @@ from articulated_sim.runtime.commands import Indices, dof_indices
 
 
 class Profiled(MotionControl):
-    """A `MotionControl` that speaks the arrays of `Stepped`.
+    """A `MotionControl` that speaks the arrays of a `Commander`.
 
     Attributes:
         dofs: The places of `names` in the model.

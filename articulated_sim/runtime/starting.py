@@ -6,7 +6,9 @@ from typing import Any
 
 from articulated_sim.errors import InputError
 from articulated_sim.model.model import Model
-from articulated_sim.runtime.stepped import Stepped
+from articulated_sim.runtime.dynamic import DynamicPlant
+from articulated_sim.runtime.plant import Plant
+from articulated_sim.runtime.runner import Runner
 
 
 def start_live(
@@ -19,28 +21,26 @@ def start_live(
     backend: str | None = None,
     speed_override: float = 1.0,
     **options: Any,
-) -> Stepped:
+) -> Runner:
     """Return a kinematic mechanism, or a simulation with drives unless it is `passive`.
 
-    Its `findings` say what it assumes, and its `compile` gets it ready to run without a stall.
-    `options` are those of `Stepped`.
+    `options` are those of `Runner`.
     """
-    live: Stepped
+    plant: Plant
     if kinematic:
         if integrator or backend:
             raise InputError("A kinematic run integrates nothing. Give no integrator or backend.")
-        from articulated_sim.runtime.kinematic import LiveMechanism
+        from articulated_sim.runtime.kinematic import KinematicPlant
 
-        live = LiveMechanism(model, dt=dt, **options)
+        plant = KinematicPlant(model, dt=dt)
     else:
         from articulated_sim.engine.simulation import Simulation
         from articulated_sim.engine.tuning import with_drives
-        from articulated_sim.runtime.live import LiveSimulation
 
         driven = model if passive else with_drives(model)
-        sim = Simulation(driven, dt=dt, integrator=integrator, backend=backend)
-        live = LiveSimulation(sim, **options)
-    live.profiles.override = speed_override
-    if speed_override != 1 and not live.profiles.names:
-        live.warn("No joint has a motion profile, so the speed override has no effect.")
+        plant = DynamicPlant(Simulation(driven, dt=dt, integrator=integrator, backend=backend))
+    live = Runner(plant, **options)
+    live.commander.profiles.override = speed_override
+    if speed_override != 1 and not live.commander.profiles.names:
+        live.commander.warn("No joint has a motion profile, so the speed override has no effect.")
     return live

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -14,9 +13,9 @@ from articulated_sim.model.model import Model
 from articulated_sim.model.poses import start_poses
 from articulated_sim.model.rotations import Array
 from articulated_sim.model.wheels import UP, Axle, Steering, axles, wheels
-
-if TYPE_CHECKING:
-    from articulated_sim.runtime.live import LiveSimulation
+from articulated_sim.runtime.commander import Commander
+from articulated_sim.runtime.commands import dof_indices
+from articulated_sim.runtime.dynamic import DynamicPlant
 
 _PARALLEL = math.cos(math.radians(3))
 _NARROWEST = 1e-3  # m
@@ -99,7 +98,7 @@ class WheeledBase:
         self.rates = speeds * (np.sign(senses) / radii)[:, None]
         self._accelerations = (acceleration or math.inf) / radii
 
-    def drive(self, live: LiveSimulation, speed: float, turn: float) -> None:
+    def drive(self, commander: Commander, plant: DynamicPlant, speed: float, turn: float) -> None:
         """Command the wheels for a speed ahead [m/s] and a turn to the left [rad/s].
 
         If a wheel would pass its velocity limit, all are slowed alike, which keeps the curve.
@@ -108,12 +107,16 @@ class WheeledBase:
             velocities = self.rates @ (speed, turn)
         if not np.isfinite(velocities).all():
             raise InputError(f"The speed is {speed:g} and the turn {turn:g}. Give finite numbers.")
-        limits = live.sim.parameters.max_velocity[[*map(live.model.dof_index, self.names)]]
+        dofs = dof_indices(plant.model, self.names)
+        limits = plant.sim.parameters.max_velocity[dofs]
         if (over := abs(velocities) > limits).any():
             share = (limits[over] / abs(velocities[over])).min()
             velocities = (share * velocities).clip(-limits, limits)
-            live.warn(f"The wheels are too slow for that twist, which was scaled by {share:.3g}.")
-        live.ramp(self.names, velocities, self._accelerations)
+            commander.warn(
+                f"The wheels are too slow for that twist, which was scaled by {share:.3g}."
+            )
+        with plant.ramping(dofs, self._accelerations, but=commander.profiles.dofs):
+            commander.command(self.names, (), velocities)
 
 
 def _level(axis: Array) -> Array:

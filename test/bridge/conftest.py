@@ -7,7 +7,8 @@ import pytest
 import articulated_sim as asim
 from articulated_sim.bridge.catalog import make_codec
 from articulated_sim.bridge.server import Bridge
-from articulated_sim.runtime.live import LiveSimulation
+from articulated_sim.runtime.dynamic import DynamicPlant
+from articulated_sim.runtime.runner import Runner
 from articulated_sim.runtime.topics.endpoint import Endpoint
 from articulated_sim.runtime.topics.settings import Settings
 from benchmarks.support.unity_client import Client
@@ -47,7 +48,7 @@ def serve(driven_arm):
         def start(model=driven_arm, *, paused=True, namespace="/", **settings):
             sim, log = asim.Simulation(model), []
             sim.compile()
-            live = LiveSimulation(sim)
+            live = Runner(DynamicPlant(sim))
             live.paused = paused
             settings = Settings(**{"steps_per_call": 20, "publish_rate": 50.0, **settings})
             endpoint = Endpoint(live, make_codec(), settings, namespace=namespace, warn=log.append)

@@ -1,7 +1,9 @@
 """Small mechanisms whose motion has a closed form, and a clock that tests turn by hand."""
 
 import articulated_sim as asim
-from articulated_sim.runtime.live import LiveSimulation
+from articulated_sim.runtime.dynamic import DynamicPlant
+from articulated_sim.runtime.kinematic import KinematicPlant
+from articulated_sim.runtime.runner import Runner
 
 MASS, STIFFNESS, DAMPING, DT = 2.0, 2e4, 400.0, 0.001  # critically damped, at 100 rad/s
 
@@ -42,9 +44,16 @@ def sliders(interfaces=((), (), ())):
 
 def started(model=None, **options):
     """Return a live simulation, with its warnings in `.warnings`."""
+    return _running(DynamicPlant(asim.Simulation(model or sliders(), dt=DT)), **options)
+
+
+def started_kinematic(model, **options):
+    """Return a live mechanism, with its warnings in `.warnings`."""
+    return _running(KinematicPlant(model), **options)
+
+
+def _running(plant, **options):
     warnings = []
-    live = LiveSimulation(
-        asim.Simulation(model or sliders(), dt=DT), warn=warnings.append, **options
-    )
+    live = Runner(plant, warn=warnings.append, **options)
     live.warnings = warnings
     return live

@@ -71,7 +71,7 @@ def test_cancel_holds_where_it_is():
     motion = live.follow(to(1, 1.0))
     live.step(500)
     stopped_at = live.positions.copy()
-    live.cancel()
+    live.commander.cancel()
     live.step(1000)
     assert motion.status is Status.CANCELED
     assert_allclose(live.positions, stopped_at, atol=1e-9)

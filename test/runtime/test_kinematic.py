@@ -3,12 +3,11 @@ import math
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
-from runtime.rigs import Clock, sliders
+from runtime.rigs import Clock, sliders, started_kinematic
 
 import articulated_sim as asim
 from articulated_sim import Dof, Frame, Joint, Link
 from articulated_sim.runtime.interface import Live
-from articulated_sim.runtime.kinematic import LiveMechanism
 from articulated_sim.runtime.motion import Status
 from articulated_sim.runtime.trajectory import Trajectory, Waypoint
 
@@ -23,19 +22,14 @@ def slider_crank(crank, rod, **options):
         Joint("slide", "prismatic", None, "piston", axis=(1, 0, 0), **follows),
     ]
     model = asim.Model("engine", [Link("arm"), Link("rod"), Link("piston")], joints)
-    warnings = []
-    live = LiveMechanism(
-        model.with_dof("slide", position=crank + rod), warn=warnings.append, **options
-    )
-    live.warnings = warnings
-    return live
+    return started_kinematic(model.with_dof("slide", position=crank + rod), **options)
 
 
 def test_it_follows_a_velocity_by_the_clock_through_several_turns():
     clock = Clock()
     live = slider_crank(0.1, 0.3, clock=clock)
     assert isinstance(live, Live)
-    assert live.findings == ()
+    assert live.plant.findings == ()
     live.command(velocities={"crank": 10})
     for _ in range(40):
         clock.now += 0.05
@@ -50,7 +44,7 @@ def test_it_follows_a_velocity_by_the_clock_through_several_turns():
 
 
 def test_a_position_is_taken_at_once_or_at_the_speed_limit_and_velocities_stop_at_the_travel():
-    live = LiveMechanism(sliders().with_dof("a", max_velocity=math.inf))
+    live = started_kinematic(sliders().with_dof("a", max_velocity=math.inf))
     live.command(positions={"a": 3, "b": -3}, velocities={"c": 100})
     live.step(10)
     assert_allclose([live.positions, live.velocities], [[3, -2, 1], [0, -200, 100]])
@@ -75,7 +69,7 @@ def test_a_move_that_the_loop_cannot_make_stops_where_it_jams_and_says_so_once()
         live.command(positions={"crank": 1})
         live.step(5)
     assert live.positions[0] == pytest.approx(math.asin(0.5), abs=1e-3)
-    assert live.mechanism.loop_error() < 1e-6
+    assert live.plant.mechanism.loop_error() < 1e-6
     assert len(live.warnings) == 1
     assert "stopped short" in live.warnings[0]
     with pytest.raises(asim.InputError):

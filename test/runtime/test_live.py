@@ -17,7 +17,7 @@ def test_it_offers_the_live_interface():
 
 def test_position_velocity_and_effort_mix_in_one_command():
     live = started()
-    live.command_arrays("abc", [1, NAN, NAN], [NAN, 0.5, NAN], [NAN, NAN, 3])
+    live.commander.command("abc", [1, NAN, NAN], [NAN, 0.5, NAN], [NAN, NAN, 3])
     live.step(1000)
     assert_allclose(live.positions[0], 1, atol=1e-9)
     assert_allclose(live.velocities, [0, 0.5, 3 / MASS], atol=1e-9)
@@ -28,7 +28,7 @@ def test_position_velocity_and_effort_mix_in_one_command():
 def test_an_axis_keeps_its_command_until_the_next_one_for_it():
     live = started()
     live.command(positions={"a": 1}, velocities={"b": 0.5})
-    live.command_arrays(["c", "a", "b"], [2, NAN, NAN])
+    live.commander.command(["c", "a", "b"], [2, NAN, NAN])
     live.step(1000)
     assert_allclose([*live.positions[[0, 2]], live.velocities[1]], [1, 2, 0.5], atol=1e-9)
 
@@ -36,7 +36,7 @@ def test_an_axis_keeps_its_command_until_the_next_one_for_it():
 def test_a_gain_changed_while_off_counts_once_it_is_on_again():
     live = started()
     live.command(efforts={"a": 0})
-    live.gains.set("stiffness", 0, STIFFNESS / 2)
+    live.dynamics.gains.set("stiffness", 0, STIFFNESS / 2)
     assert live.sim.parameters.stiffness[0] == 0
     live.command(positions={"a": 0}, efforts={"a": 100})
     live.step(2000)
@@ -45,7 +45,7 @@ def test_a_gain_changed_while_off_counts_once_it_is_on_again():
 
 def test_short_arrays_are_explained_by_ros2_control_interfaces():
     live = started(sliders([["position"], ["velocity"], ["position"]]))
-    live.command_arrays("abc", [1, 2], [0.5])
+    live.commander.command("abc", [1, 2], [0.5])
     live.step(1000)
     assert_allclose([*live.positions[[0, 2]], live.velocities[1]], [1, 2, 0.5], atol=1e-9)
 
@@ -66,7 +66,7 @@ def test_a_bad_command_is_rejected_whole(command, cause):
     live = started()
     live.command(positions={"a": 1})
     with pytest.raises(asim.InputError, match=cause):
-        live.command_arrays(*command)
+        live.commander.command(*command)
     live.step(1000)
     assert_allclose(live.positions, [1, 0, 0], atol=1e-9)
 
@@ -107,9 +107,9 @@ def test_a_renewed_command_does_not_time_out():
 def test_a_wrench_stays_until_it_is_cleared_or_times_out():
     live = started(command_timeout=1.0)
     for link in "a_link", "b_link":
-        live.push(link, [50, 0, 0, 0, 0, 0])
+        live.dynamics.push(link, [50, 0, 0, 0, 0, 0])
     live.step(400)
-    live.push("a_link", np.zeros(6))
+    live.dynamics.push("a_link", np.zeros(6))
     live.step(400)
     assert_allclose(live.positions, [0, 50 / STIFFNESS, 0], atol=1e-12)
     live.step(600)
@@ -119,7 +119,7 @@ def test_a_wrench_stays_until_it_is_cleared_or_times_out():
 def test_a_wrench_in_link_axes_turns_with_the_link():
     live = started(asim.Model("puck", [body("puck")], floating=True, gravity=(0, 0, 0)))
     live.sim.set_velocities({"root/rz": math.pi})
-    live.push("puck", [MASS, 0, 0, 0, 0, 0], link_axes=True)
+    live.dynamics.push("puck", [MASS, 0, 0, 0, 0, 0], link_axes=True)
     live.step(1000)
     # Half a turn: the integral of (cos, sin)(pi t), to within one step's worth.
     assert_allclose(live.velocities[:3], [0, 2 / math.pi, 0], atol=1.1 * DT)
@@ -128,7 +128,7 @@ def test_a_wrench_in_link_axes_turns_with_the_link():
 @pytest.mark.parametrize("wrench", [[1, 2, 3], [0, 0, math.inf, 0, 0, 0], [NAN] * 6])
 def test_a_bad_wrench_is_refused(wrench):
     with pytest.raises(asim.InputError, match="six finite numbers"):
-        started().push("a_link", wrench)
+        started().dynamics.push("a_link", wrench)
 
 
 def test_placed_joints_rest_where_they_are_put():
@@ -150,9 +150,9 @@ def test_joints_are_not_placed_past_their_limits():
 def test_reset_drops_commands_and_keeps_the_clock_and_the_gains():
     live = started()
     live.command(positions={"a": 1}, velocities={"b": 1}, efforts={"c": 1})
-    live.push("a_link", [5, 0, 0, 0, 0, 0])
+    live.dynamics.push("a_link", [5, 0, 0, 0, 0, 0])
     for dof in range(3):
-        live.gains.set("stiffness", dof, 123.0)
+        live.dynamics.gains.set("stiffness", dof, 123.0)
     live.step(500)
     live.reset()
     live.step(500)

@@ -2,10 +2,9 @@
 
 import numpy as np
 import pytest
-from runtime.rigs import DAMPING, DT, MASS, STIFFNESS, sliders, started
+from runtime.rigs import DAMPING, DT, MASS, STIFFNESS, sliders, started, started_kinematic
 
 import articulated_sim as asim
-from articulated_sim.runtime.kinematic import LiveMechanism
 from articulated_sim.runtime.motion import Status
 from articulated_sim.runtime.trajectory import Trajectory, Waypoint
 
@@ -15,7 +14,7 @@ LAG = 1.1 * 2 * (MASS + DAMPING * DT) / STIFFNESS
 BEHAVIOURS = [asim.RandomPositions(1, 2, seed=3), asim.ReturnToZero()]
 
 
-@pytest.fixture(params=[started, LiveMechanism], ids=["dynamic", "kinematic"])
+@pytest.fixture(params=[started, started_kinematic], ids=["dynamic", "kinematic"])
 def start(request):
     def started_with(dof=None, **options):
         return request.param(sliders().with_dof("a", profile=TRAPEZOID, **dof or {}), **options)
@@ -53,9 +52,9 @@ def test_the_override_pauses_the_move(start):
     live = start()
     live.command(positions={"a": 2})
     live.step(1000)
-    live.profiles.override = 0
+    live.commander.profiles.override = 0
     assert after(live, 1) == 0.75
-    live.profiles.override = 0.5
+    live.commander.profiles.override = 0.5
     assert after(live, 1) == 1.25
 
 
@@ -81,7 +80,7 @@ def test_behaviours_run_by_themselves_and_a_falling_signal_returns_to_zero(start
     planned = asim.MotionControl(live.model).sample(0.5, 12)[0, :, 0]
     assert [after(live, 0.5) for _ in planned] == list(planned)
     assert np.ptp(planned[6:]) > 0.05
-    live.set_signal("enable", False)
+    live.commander.set_signal("enable", False)
     assert after(live, 4) == 0
     live.reset()
     assert after(live, 3) == planned[5]

@@ -9,7 +9,8 @@ from viewer.loop import in_loop, until
 from viewer.samples import on_rod, rod
 
 import articulated_sim as asim
-from articulated_sim.runtime.live import LiveSimulation
+from articulated_sim.runtime.dynamic import DynamicPlant
+from articulated_sim.runtime.runner import Runner
 from articulated_sim.viewer.bench.pointer import Pointer
 
 WEIGHT_MOMENT = 2 * 9.81 * 0.5  # of the level rod [N m]
@@ -170,7 +171,7 @@ async def test_a_drag_pulls_a_link_to_the_pointer_and_lets_go():
 
 @in_loop
 async def test_something_that_runs_by_itself_is_followed_and_commanded():
-    live = LiveSimulation(asim.Simulation(asim.with_drives(rod())))
+    live = Runner(DynamicPlant(asim.Simulation(asim.with_drives(rod()))))
     viewer = asim.Viewer(live)
     assert viewer.playing
     viewer.sliders["hinge"].value = 0.5

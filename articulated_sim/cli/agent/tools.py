@@ -20,9 +20,9 @@ from articulated_sim.mechanism import Load, Mechanism, Payload, check, read_cycl
 from articulated_sim.mechanism.sizing.cycle_file import read_document
 from articulated_sim.model.frame import Frame
 from articulated_sim.model.ground import with_ground
-from articulated_sim.runtime.kinematic import LiveMechanism
-from articulated_sim.runtime.live import LiveSimulation
-from articulated_sim.runtime.stepped import Stepped
+from articulated_sim.runtime.dynamic import DynamicPlant
+from articulated_sim.runtime.kinematic import KinematicPlant
+from articulated_sim.runtime.runner import Runner
 
 Point = tuple[float, float, float]
 Positive = Annotated[float, Field(gt=0, allow_inf_nan=False)]
@@ -184,22 +184,22 @@ class Tools:
             )
         }
         answer = {"times": times, "axes": axes, "findings": findings, "warnings": warnings}
-        if isinstance(live, LiveSimulation) and live.model.contact:
+        if live.sim and live.model.contact:
             answer |= {"contacts": live.sim.contacts(), "penetration": live.sim.penetration()}
         return answer
 
     def _start(
         self, dt: float, passive: bool, kinematic: bool, warnings: list[str]
-    ) -> tuple[Stepped, object]:
+    ) -> tuple[Runner, object]:
         model, pose = self._mechanism.model, self._mechanism.solution
         if kinematic:
             copy = Mechanism(model)
             copy.solve(start=pose)
-            live = LiveMechanism(copy, dt=dt, warn=warnings.append)
-            return live, live.findings
+            live = Runner(KinematicPlant(copy, dt=dt), warn=warnings.append)
+            return live, live.plant.findings
         sim = Simulation(model if passive else with_drives(model), dt=dt)
         sim.set_positions(pose.position_array)
         # A drive whose model names no target holds where it starts.
         holding = [not dof.drive or dof.drive.target is None for dof in model.dofs]
         sim.targets[holding] = sim.positions[holding]
-        return LiveSimulation(sim, warn=warnings.append), sim.findings
+        return Runner(DynamicPlant(sim), warn=warnings.append), sim.findings

@@ -6,9 +6,8 @@ import time
 
 import numpy as np
 
-from articulated_sim.runtime.interface import Live
-from articulated_sim.runtime.live import LiveSimulation
-from articulated_sim.runtime.stepped import Stepped
+from articulated_sim.engine.simulation import Simulation
+from articulated_sim.runtime.runner import Runner
 from articulated_sim.runtime.topics.messages import Fields, time_fields
 
 _OK, _WARN, _ERROR = range(3)
@@ -19,7 +18,7 @@ _OPEN_LOOP = 1e-4  # [m]
 class Diagnostics:
     """Gathers what happens between two reports."""
 
-    def __init__(self, live: Live, name: str) -> None:
+    def __init__(self, live: Runner, name: str) -> None:
         self._live, self._name = live, name
         self._rejected = self._rejected_before = 0
         self._last_rejection = ""
@@ -40,7 +39,7 @@ class Diagnostics:
 
     @property
     def _lost(self) -> float:
-        return self._live.pacer.lost if isinstance(self._live, Stepped) else 0.0
+        return self._live.pacer.lost
 
     def note_rejection(self, reason: str) -> None:
         """Count a rejected command."""
@@ -52,7 +51,7 @@ class Diagnostics:
         live = self._live
         self._simulated += max(0.0, live.time - self._last_time)  # the clock can be rewound
         self._last_time = live.time
-        if isinstance(live, LiveSimulation):
+        if live.sim:
             np.logical_or(self._saturated, live.sim.saturated, out=self._saturated)
 
     def report(self, stamp: int) -> Fields:
@@ -62,16 +61,15 @@ class Diagnostics:
         troubles = []
         if self._lost - self._lost_before > _SLOW * self.age:
             troubles.append("slower than asked")
-        if isinstance(live, Stepped):
-            values["loop_error"] = f"{(gap := live.loop_error()):.3g}"
-            troubles += ["a loop is open"] * (gap > _OPEN_LOOP)
-        if isinstance(live, LiveSimulation):
-            self._add_dynamics(live, values, troubles)
+        values["loop_error"] = f"{(gap := live.plant.loop_error()):.3g}"
+        troubles += ["a loop is open"] * (gap > _OPEN_LOOP)
+        if live.sim:
+            self._add_dynamics(live.sim, values, troubles)
         values["rejected_commands"] = str(self._rejected)
         values["last_rejection"] = self._last_rejection
         if self._rejected > self._rejected_before:
             troubles.append("commands rejected")
-        failure = live.failure if isinstance(live, Stepped) else ""
+        failure = live.failure
         status = {
             "level": _ERROR if failure else _WARN if troubles else _OK,
             "name": self._name,
@@ -83,10 +81,8 @@ class Diagnostics:
         self.restart()
         return {"header": {"stamp": time_fields(stamp)}, "status": [status]}
 
-    def _add_dynamics(
-        self, live: LiveSimulation, values: dict[str, str], troubles: list[str]
-    ) -> None:
-        sim, model = live.sim, live.model
+    def _add_dynamics(self, sim: Simulation, values: dict[str, str], troubles: list[str]) -> None:
+        model = sim.model
         saturated = [model.dof_names[dof] for dof in np.flatnonzero(self._saturated)]
         broke = {event.joint for event in sim.events if event.kind == "broke"}
         broken = sorted(broke.intersection(sim.disabled_joints))

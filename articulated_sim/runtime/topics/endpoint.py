@@ -8,8 +8,7 @@ from typing import Any
 
 from articulated_sim.errors import ArticulationError
 from articulated_sim.runtime.commands import Warn
-from articulated_sim.runtime.interface import Live
-from articulated_sim.runtime.stepped import Stepped
+from articulated_sim.runtime.runner import Runner
 from articulated_sim.runtime.topics.diagnostics import Diagnostics
 from articulated_sim.runtime.topics.inputs import Inputs
 from articulated_sim.runtime.topics.intake import Intake
@@ -50,7 +49,7 @@ class Endpoint:
 
     def __init__(
         self,
-        live: Live,
+        live: Runner,
         codec: Codec,
         settings: Settings | None = None,
         *,
@@ -63,8 +62,7 @@ class Endpoint:
         self.settings = settings = settings or Settings()
         self.stamp = stamp or (lambda: round(live.time * NANOSECONDS))
         self.warn, self.failure_listeners = Throttle(warn), [report_failure]
-        if isinstance(live, Stepped):
-            live.warn = self.warn
+        live.commander.warn = self.warn
         twists = Twists(live, settings)
         self._outputs = Outputs(live, codec, settings, twists.base.link if twists.base else None)
         self._inputs = Inputs(live, settings, self.stamp)

@@ -11,9 +11,8 @@ from articulated_sim.engine.actuation import actuated_axes
 from articulated_sim.errors import InputError
 from articulated_sim.model.model import Model
 from articulated_sim.runtime.commands import MODES, dof_indices, read_command
-from articulated_sim.runtime.interface import Live
-from articulated_sim.runtime.live import LiveSimulation
-from articulated_sim.runtime.stepped import Stepped
+from articulated_sim.runtime.dynamic import DynamicPlant
+from articulated_sim.runtime.runner import Runner
 from articulated_sim.runtime.topics.messages import NANOSECONDS, Topic, nanoseconds_of
 from articulated_sim.runtime.topics.settings import Settings
 from articulated_sim.runtime.trajectory import Trajectory, Waypoint
@@ -23,6 +22,7 @@ JOINT_COMMANDS = Topic("joint_commands", "sensor_msgs/msg/JointState", depth=100
 PLACE = Topic("~/place", JOINT_COMMANDS.type)
 _OVERRIDE = Topic("speed_override", "std_msgs/msg/Float64")
 _OVERRIDES = Topic("joint_speed_overrides", JOINT_COMMANDS.type)
+_TRAJECTORY = "trajectory_msgs/msg/JointTrajectory"
 _WRENCH = "geometry_msgs/msg/WrenchStamped"
 _MOST_POINTS = 50_000  # of a trajectory, for whose planning the simulation waits
 
@@ -39,8 +39,9 @@ class Inputs:
         handlers: For each topic that `live` can obey. One raises InputError to reject a message.
     """
 
-    def __init__(self, live: Live, settings: Settings, stamp: Callable[[], int]) -> None:
+    def __init__(self, live: Runner, settings: Settings, stamp: Callable[[], int]) -> None:
         self._live, self._settings, self._stamp = live, settings, stamp
+        self._commander = live.commander
         self.handlers: dict[Topic, Callable[[Any], None]] = {
             JOINT_COMMANDS: self._take_joint_state,
             PLACE: self._take_place,
@@ -52,19 +53,17 @@ class Inputs:
             dof_indices(live.model, names)
             topic = Topic(f"{mode}_commands", "std_msgs/msg/Float64MultiArray")
             self.handlers[topic] = partial(self._take_array, mode, names)
-        if isinstance(live, Stepped):
-            for name in controller_names(settings, "joint_trajectory"):
-                topic = Topic(name, "trajectory_msgs/msg/JointTrajectory")
-                self.handlers[topic] = partial(self._take_trajectory, live)
-        if isinstance(live, Stepped) and live.profiles.names:
-            self.handlers[_OVERRIDE] = partial(self._take_override, live)
-            self.handlers[_OVERRIDES] = partial(self._take_overrides, live)
-            for signal in live.profiles.signals:
+        for name in controller_names(settings, "joint_trajectory"):
+            self.handlers[Topic(name, _TRAJECTORY)] = self._take_trajectory
+        if (profiles := live.commander.profiles).names:
+            self.handlers[_OVERRIDE] = self._take_override
+            self.handlers[_OVERRIDES] = self._take_overrides
+            for signal in profiles.signals:
                 topic = Topic(f"signals/{signal}", "std_msgs/msg/Bool")
-                self.handlers[topic] = partial(self._take_signal, live, signal)
-        if isinstance(live, LiveSimulation):
+                self.handlers[topic] = partial(self._take_signal, signal)
+        if plant := live.dynamics:
             for name, link_axes in ("link_wrench", True), ("link_wrench_world", False):
-                self.handlers[Topic(name, _WRENCH)] = partial(self._take_wrench, live, link_axes)
+                self.handlers[Topic(name, _WRENCH)] = partial(self._take_wrench, plant, link_axes)
 
     def trajectory(self, message: Any) -> Trajectory:
         """Return the trajectory in a JointTrajectory, with its start on the live clock."""
@@ -88,7 +87,9 @@ class Inputs:
         return Trajectory(list(message.joint_names), waypoints, start=start)
 
     def _take_joint_state(self, message: Any) -> None:
-        self._command(list(message.name), message.position, message.velocity, message.effort)
+        self._commander.command(
+            list(message.name), message.position, message.velocity, message.effort
+        )
 
     def _take_array(self, mode: str, names: Sequence[str], message: Any) -> None:
         if len(message.data) != len(names):
@@ -96,14 +97,7 @@ class Inputs:
                 f"There are {len(message.data)} values for the {len(names)} joints "
                 f"{', '.join(names)}. Give one for each, or set {mode}_joints."
             )
-        self._command(names, *(message.data if mode == other else () for other in MODES))
-
-    def _command(self, names: Sequence[str], *arrays: Sequence[float]) -> None:
-        if isinstance(self._live, Stepped):
-            self._live.command_arrays(names, *arrays)
-        else:
-            modes = map(partial(self._by_name, names), MODES, arrays)
-            self._live.command(positions=next(modes), velocities=next(modes), efforts=next(modes))
+        self._commander.command(names, *(message.data if mode == other else () for other in MODES))
 
     def _take_place(self, message: Any) -> None:
         self._live.place(self._by_name(list(message.name), "position", message.position))
@@ -113,28 +107,30 @@ class Inputs:
         values = read_command(self._live.model, names, *arrays)[1][MODES.index(mode)].tolist()
         return {name: x for name, x in zip(names, values, strict=True) if not math.isnan(x)}
 
-    def _take_trajectory(self, live: Stepped, message: Any) -> None:
+    def _take_trajectory(self, message: Any) -> None:
         if len(message.points):
-            live.follow(self.trajectory(message))
+            self._live.follow(self.trajectory(message))
         else:
-            live.cancel(list(message.joint_names) or None)
+            self._commander.cancel(list(message.joint_names) or None)
 
-    def _take_override(self, live: Stepped, message: Any) -> None:
-        live.profiles.override = message.data
+    def _take_override(self, message: Any) -> None:
+        self._commander.profiles.override = message.data
 
-    def _take_overrides(self, live: Stepped, message: Any) -> None:
-        live.profiles.set_overrides(self._by_name(list(message.name), "velocity", message.velocity))
+    def _take_overrides(self, message: Any) -> None:
+        self._commander.profiles.set_overrides(
+            self._by_name(list(message.name), "velocity", message.velocity)
+        )
 
-    def _take_signal(self, live: Stepped, signal: str, message: Any) -> None:
-        live.set_signal(signal, message.data)
+    def _take_signal(self, signal: str, message: Any) -> None:
+        self._commander.set_signal(signal, message.data)
 
-    def _take_wrench(self, live: LiveSimulation, link_axes: bool, message: Any) -> None:
+    def _take_wrench(self, plant: DynamicPlant, link_axes: bool, message: Any) -> None:
         link = message.header.frame_id
-        if (bare := link.removeprefix(self._settings.frame_prefix)) in live.model.link_names:
+        if (bare := link.removeprefix(self._settings.frame_prefix)) in plant.model.link_names:
             link = bare
         force, torque = message.wrench.force, message.wrench.torque
         wrench = [force.x, force.y, force.z, torque.x, torque.y, torque.z]
-        live.push(link, wrench, link_axes=link_axes)
+        plant.push(link, wrench, link_axes=link_axes)
 
 
 def controller_names(settings: Settings, name: str) -> list[str]:

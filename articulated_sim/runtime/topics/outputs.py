@@ -13,8 +13,7 @@ from articulated_sim.errors import InputError
 from articulated_sim.formats.native.document import write_native
 from articulated_sim.model.joint import Joint
 from articulated_sim.model.rotations import Array, skew
-from articulated_sim.runtime.interface import Live
-from articulated_sim.runtime.live import LiveSimulation
+from articulated_sim.runtime.runner import Runner
 from articulated_sim.runtime.topics.frames import Odometry, base_joints, frame_name, tf_tree
 from articulated_sim.runtime.topics.markers import MARKERS, ContactMarkers
 from articulated_sim.runtime.topics.messages import (
@@ -52,7 +51,7 @@ class Outputs:
         description: The URDF on robot_description, or "".
     """
 
-    def __init__(self, live: Live, codec: Codec, settings: Settings, base: str | None) -> None:
+    def __init__(self, live: Runner, codec: Codec, settings: Settings, base: str | None) -> None:
         self._live, self._codec, self._settings = live, codec, settings
         self.topics = [DIAGNOSTICS]
         self.description = ""
@@ -74,7 +73,7 @@ class Outputs:
         for name in dict.fromkeys(settings.contact_links):
             self._add_contact_wrench(name)
         self._markers = None
-        if isinstance(live, LiveSimulation) and model.contact and codec.knows(MARKERS.type):
+        if live.sim and model.contact and codec.knows(MARKERS.type):
             self._markers = ContactMarkers(live.sim, codec, settings)
             self.topics.append(MARKERS)
         self._stream(
@@ -169,27 +168,26 @@ class Outputs:
         self._stream(ODOMETRY, odometry.count, odometry.layout, values)
 
     def _add_wrench(self, joint: Joint) -> None:
-        live = self._live
-        if not isinstance(live, LiveSimulation):
+        if not (sim := self._live.sim):
             raise InputError("wrench_joints needs a dynamic simulation. Leave it empty.")
         R_LC, p_LC = joint.child_frame.matrix[:3, :3], skew(joint.child_frame.position)
         to_link = np.block([[R_LC, np.zeros((3, 3))], [p_LC @ R_LC, R_LC]])
 
         def values(_: Poses) -> Array:
-            return to_link @ live.sim.joint_wrench(joint.name)
+            return to_link @ sim.joint_wrench(joint.name)
 
         self._stream_wrench("joint_wrenches", joint.name, joint.child, values)
 
     def _add_contact_wrench(self, link: str) -> None:
-        live, index = self._live, self._live.model.link_index(link)
-        if not (isinstance(live, LiveSimulation) and live.model.contact):
+        sim, index = self._live.sim, self._live.model.link_index(link)
+        if not (sim and sim.model.contact):
             raise InputError(
                 "contact_links needs a dynamic simulation with contacts. Set ground, or leave it "
                 "empty."
             )
 
         def values(poses: Poses) -> Array:
-            return (live.sim.contact_wrench(link).reshape(2, 3) @ poses()[index, :3, :3]).ravel()
+            return (sim.contact_wrench(link).reshape(2, 3) @ poses()[index, :3, :3]).ravel()
 
         self._stream_wrench("contact_wrenches", link, link, values)
 

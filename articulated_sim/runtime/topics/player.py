@@ -1,4 +1,4 @@
-"""The loop that keeps a `Live` moving and shows its state at a steady rate."""
+"""The loop that keeps a `Runner` moving and shows its state at a steady rate."""
 
 from __future__ import annotations
 
@@ -10,8 +10,7 @@ from contextlib import contextmanager, suppress
 
 from articulated_sim.errors import ArticulationError, InputError
 from articulated_sim.runtime.commands import Warn
-from articulated_sim.runtime.interface import Live
-from articulated_sim.runtime.stepped import Stepped
+from articulated_sim.runtime.runner import Runner
 
 # A state that does not move is sent this often, for those who join late [s of wall time].
 _IDLE_PERIOD = 0.1
@@ -29,16 +28,17 @@ class Player:
 
     Args:
         live: What moves.
-        rate: States for each simulated second; for each wall second if `live` is not `Stepped`.
+        rate: States for each simulated second.
         show: Sends the present state.
         report_failure: Told why a step failed. The simulation has then paused.
     """
 
     def __init__(
-        self, live: Live, rate: float, show: Callable[[], None], report_failure: Warn
+        self, live: Runner, rate: float, show: Callable[[], None], report_failure: Warn
     ) -> None:
         self._live, self._show, self._report_failure = live, show, report_failure
-        self._period = 1 / rate
+        self._steps_per_state = max(1, round(1 / rate / live.dt))
+        self._longest_stride = max(1, round(_LONGEST_STRIDE / live.dt))
         self._unshown = 0  # steps
         self._shown_at = -_IDLE_PERIOD
         self._lag, self._late_at = 0.0, -_LATELY
@@ -63,9 +63,8 @@ class Player:
     def run(self) -> None:
         """Start the clock, and loop until `stop`."""
         with self.turn():
-            if isinstance(self._live, Stepped):
-                self._live.pacer.restart()
-            self._show_every(_IDLE_PERIOD)
+            self._live.pacer.restart()
+            self._show_if_idle()
         while not self._stopped:
             with self.turn():
                 delay = self.tick()
@@ -94,16 +93,12 @@ class Player:
 
     def tick(self) -> float:
         """In a turn, do what is due, and return how long nothing more will be [s]."""
-        live = self._live
         try:
-            if not isinstance(live, Stepped):
-                live.advance()
-                return self._show_every(self._period)
-            if not live.paused:
-                return self._keep_pace(live)
+            if not self._live.paused:
+                return self._keep_pace()
         except ArticulationError as error:
             self._fail(error)
-        return self._show_every(_IDLE_PERIOD)
+        return self._show_if_idle()
 
     def step(self, steps: int) -> None:
         """Take steps while paused, with states as in play and at the end. Others get turns between.
@@ -111,25 +106,22 @@ class Player:
         Raises:
             ArticulationError: If it is not paused, or stops being so, or a step fails.
         """
-        live = self._live
-        if not isinstance(live, Stepped):
-            raise InputError("This mechanism cannot be stepped.")
         if not self._runs.acquire(blocking=False):
             raise InputError(f"{_MOST_RUNS} calls to step are under way. Wait for their answers.")
         try:
-            self._step_in_turns(live, steps)
+            self._step_in_turns(steps)
         finally:
             self._runs.release()
 
-    def _step_in_turns(self, live: Stepped, steps: int) -> None:
+    def _step_in_turns(self, steps: int) -> None:
         while True:
             with self.turn():
-                if not live.paused or self._stopped:
+                if not self._live.paused or self._stopped:
                     why = "is closing" if self._stopped else "is running. Pause it first"
                     raise InputError(f"The simulation {why}.")
-                stride = min(steps, self._stride(live))
+                stride = min(steps, self._stride())
                 try:
-                    self._take(live, stride)
+                    self._take(stride)
                 except ArticulationError as error:
                     self._fail(error)
                     raise
@@ -143,38 +135,34 @@ class Player:
         self.show()  # the last good state
         self._report_failure(str(error))
 
-    def _keep_pace(self, live: Stepped) -> float:
-        stride = self._stride(live)
-        lag = live.pacer.lag(stride)
+    def _keep_pace(self) -> float:
+        stride = self._stride()
+        lag = self._live.pacer.lag(stride)
         if lag > _TOO_LATE / 2:
             self._late_at = time.monotonic()
         if lag > _TOO_LATE:
-            self._count(live, live.advance())
+            self._count(self._live.advance())
         elif lag >= 0:
-            live.pacer.spend(stride)
-            self._take(live, stride)
+            self._live.pacer.spend(stride)
+            self._take(stride)
         elif lag == self._lag:  # the clock of another simulator, which is paused
-            return self._show_every(_IDLE_PERIOD)
+            return self._show_if_idle()
         self._lag = lag
         return -lag
 
-    def _steps_per_state(self, live: Stepped) -> int:
-        return max(1, round(self._period / live.dt))
+    def _stride(self) -> int:
+        return min(self._steps_per_state - self._unshown, self._longest_stride)
 
-    def _stride(self, live: Stepped) -> int:
-        longest = max(1, round(_LONGEST_STRIDE / live.dt))
-        return min(self._steps_per_state(live) - self._unshown, longest)
+    def _take(self, steps: int) -> None:
+        self._live.step(steps)
+        self._count(steps)
 
-    def _take(self, live: Stepped, steps: int) -> None:
-        live.step(steps)
-        self._count(live, steps)
-
-    def _count(self, live: Stepped, steps: int) -> None:
+    def _count(self, steps: int) -> None:
         self._unshown += steps
-        if self._unshown >= self._steps_per_state(live):
+        if self._unshown >= self._steps_per_state:
             self.show()
 
-    def _show_every(self, period: float) -> float:
-        if time.monotonic() - self._shown_at >= period:
+    def _show_if_idle(self) -> float:
+        if time.monotonic() - self._shown_at >= _IDLE_PERIOD:
             self.show()
-        return self._shown_at + period - time.monotonic()
+        return self._shown_at + _IDLE_PERIOD - time.monotonic()

@@ -8,8 +8,7 @@ from functools import partial
 from typing import Any
 
 from articulated_sim.errors import ArticulationError
-from articulated_sim.runtime.interface import Live
-from articulated_sim.runtime.stepped import Stepped
+from articulated_sim.runtime.runner import Runner
 from articulated_sim.runtime.topics.messages import Fields
 from articulated_sim.runtime.topics.player import Player
 
@@ -44,10 +43,10 @@ class Services:
     """Answers requests.
 
     Attributes:
-        offered: The services that `live` can obey.
+        offered: The services.
     """
 
-    def __init__(self, live: Live, player: Player, steps_per_call: int) -> None:
+    def __init__(self, live: Runner, player: Player, steps_per_call: int) -> None:
         self._live, self._player = live, player
         self._stopped_at: float | None = None  # stopped means paused where a full reset left it
         triggers = {
@@ -59,16 +58,15 @@ class Services:
         self.offered = [
             Service(name, TRIGGER, partial(_trigger, action)) for name, action in triggers.items()
         ]
-        if isinstance(live, Stepped):
-            step = partial(_trigger, partial(player.step, steps_per_call))
-            self.offered += [
-                Service("~/step", TRIGGER, step, slow=True),
-                _standard("step_simulation", self._step, slow=True),
-                _standard("reset_simulation", partial(self._reset, live)),
-                _standard("get_simulation_state", self._get_state),
-                _standard("set_simulation_state", self._set_state),
-                _standard("get_simulator_features", self._get_features),
-            ]
+        step = partial(_trigger, partial(player.step, steps_per_call))
+        self.offered += [
+            Service("~/step", TRIGGER, step, slow=True),
+            _standard("step_simulation", self._step, slow=True),
+            _standard("reset_simulation", self._reset),
+            _standard("get_simulation_state", self._get_state),
+            _standard("set_simulation_state", self._set_state),
+            _standard("get_simulator_features", self._get_features),
+        ]
 
     def _change(self, *actions: Callable[[], None]) -> None:
         with self._player.turn():
@@ -84,12 +82,12 @@ class Services:
             return _result(_FAILED, str(error))
         return _result(_OK)
 
-    def _reset(self, live: Stepped, request: Any) -> Fields:
+    def _reset(self, request: Any) -> Fields:
         scope = request.scope if request.scope != _SCOPE_DEFAULT else _SCOPE_TIME | _SCOPE_STATE
         if scope & _SCOPE_STATE:
-            self._change(partial(live.reset, rewind=bool(scope & _SCOPE_TIME)))
+            self._change(partial(self._live.reset, rewind=bool(scope & _SCOPE_TIME)))
         elif scope & _SCOPE_TIME:
-            self._change(live.rewind)
+            self._change(self._live.rewind)
         else:
             return _result(_UNSUPPORTED, "Nothing is ever spawned. Reset the time or the state.")
         return _result(_OK)

@@ -7,8 +7,7 @@ from typing import Any
 
 from articulated_sim.errors import InputError
 from articulated_sim.model.wheels import wheels
-from articulated_sim.runtime.interface import Live
-from articulated_sim.runtime.live import LiveSimulation
+from articulated_sim.runtime.runner import Runner
 from articulated_sim.runtime.topics.frames import base_joints
 from articulated_sim.runtime.topics.messages import Topic
 from articulated_sim.runtime.topics.settings import Settings
@@ -26,7 +25,7 @@ class Twists:
         InputError: If the settings describe wheels that cannot be driven.
     """
 
-    def __init__(self, live: Live, settings: Settings) -> None:
+    def __init__(self, live: Runner, settings: Settings) -> None:
         self._live, self._stamped = live, settings.stamped_cmd_vel
         self.base: WheeledBase | None = None
         self._refusal = "A kinematic run has no contacts to drive by. Leave kinematic off."
@@ -36,7 +35,7 @@ class Twists:
             "radius": settings.wheel_radius,
             "separation": settings.wheel_separation,
         }
-        if isinstance(live, LiveSimulation):
+        if live.dynamics:
             try:
                 self.base = WheeledBase(
                     live.model, acceleration=settings.wheel_acceleration, **given
@@ -51,9 +50,9 @@ class Twists:
             self.handlers[Topic("cmd_vel", f"geometry_msgs/msg/{kind}")] = self._take
 
     def _take(self, message: Any) -> None:
-        if not (self.base and isinstance(self._live, LiveSimulation)):
+        if not (self.base and self._live.dynamics):
             raise InputError(self._refusal)
         twist = message.twist if self._stamped else message
-        self.base.drive(self._live, twist.linear.x, twist.angular.z)
+        self.base.drive(self._live.commander, self._live.dynamics, twist.linear.x, twist.angular.z)
         if twist.linear.y or twist.linear.z or twist.angular.x or twist.angular.y:
-            self._live.warn("The base follows only linear.x and angular.z of cmd_vel.")
+            self._live.commander.warn("The base follows only linear.x and angular.z of cmd_vel.")

@@ -10,9 +10,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from articulated_sim.engine.simulation import Simulation
 from articulated_sim.model.rotations import Array
 from articulated_sim.runtime.interface import Live
-from articulated_sim.runtime.live import LiveSimulation
 from articulated_sim.runtime.touches import Touches
 
 MOST_FRAMES = 3600  # two minutes of play
@@ -35,12 +35,10 @@ class State:
     touches: Touches | None = None
 
     @classmethod
-    def of(cls, live: Live) -> State:
-        """Copy the present state."""
+    def of(cls, live: Live, sim: Simulation | None) -> State:
+        """Copy the present state, with the contacts of its simulation if it has one."""
         arrays = live.positions, live.velocities, live.targets, live.efforts, live.link_poses()
-        touches = None
-        if isinstance(live, LiveSimulation) and live.model.contact and live.sim.time:
-            touches = Touches.of(live.sim)
+        touches = Touches.of(sim) if sim and sim.model.contact and sim.time else None
         positions, velocities, targets, efforts, poses = (np.array(array) for array in arrays)
         return cls(float(live.time), positions, velocities, targets, efforts, poses, touches)
 

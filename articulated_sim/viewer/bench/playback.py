@@ -9,9 +9,10 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
+from articulated_sim.engine.simulation import Simulation
 from articulated_sim.errors import ArticulationError, InputError
 from articulated_sim.runtime.interface import Live
-from articulated_sim.runtime.stepped import Stepped
+from articulated_sim.runtime.runner import Runner
 from articulated_sim.viewer._toolkit import traitlets
 from articulated_sim.viewer.bench.backlog import Backlog
 from articulated_sim.viewer.bench.history import History, State
@@ -61,6 +62,16 @@ class Playback(traitlets.HasTraits):
         self.redraw()
 
     @property
+    def runner(self) -> Runner | None:
+        """`live`, if it runs in this process and so can be stepped."""
+        return self.live if isinstance(self.live, Runner) else None
+
+    @property
+    def sim(self) -> Simulation | None:
+        """The simulation on show, if it is one. `set_model` replaces it."""
+        return runner.sim if (runner := self.runner) else None
+
+    @property
     def replaying(self) -> bool:
         """Whether the state on show is from the history, rather than the present."""
         return self._cursor is not None
@@ -91,7 +102,7 @@ class Playback(traitlets.HasTraits):
 
     def run(self, seconds: float) -> None:
         """Simulate that long now, as fast as can be, and add it to the history."""
-        if not isinstance(live := self.live, Stepped):
+        if not (live := self.runner):
             raise InputError("This model keeps its own time, and cannot be stepped from here.")
         if not 0 < seconds < math.inf:
             raise InputError(f"seconds is {seconds!r}. Give a positive number.")
@@ -165,8 +176,8 @@ class Playback(traitlets.HasTraits):
     def _check_speed(self, proposal: Any) -> float:
         if not 0 < proposal.value < math.inf:
             raise InputError(f"speed is {proposal.value:g}. Give a positive number.")
-        if isinstance(self.live, Stepped):
-            self.live.pacer.factor = proposal.value
+        if self.runner:
+            self.runner.pacer.factor = proposal.value
         return proposal.value
 
     def _advance(self, elapsed: float) -> None:
@@ -206,9 +217,9 @@ class Playback(traitlets.HasTraits):
         self.playing, self.readout = False, self.state
 
     def _start(self, loop: asyncio.AbstractEventLoop) -> None:
-        self._loop, sim = loop, getattr(self.live, "sim", self.live)
+        self._loop = loop
         for other in list(_tasks):
-            if other is not self and not other.follows and getattr(other.live, "sim", None) is sim:
+            if other is not self and not other.follows and self.sim and other.sim is self.sim:
                 other.pause()
         if self not in _tasks:
             _tasks[self] = loop.create_task(self._play())
@@ -228,7 +239,7 @@ class Playback(traitlets.HasTraits):
         if self._borrowed:
             self.history, self._borrowed = History(), False
         self._cursor = None
-        self.history.add(state := State.of(self.live))
+        self.history.add(state := State.of(self.live, self.sim))
         return state
 
     @contextmanager

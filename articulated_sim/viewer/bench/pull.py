@@ -8,8 +8,8 @@ import numpy as np
 
 from articulated_sim.model.frame import inverse_pose
 from articulated_sim.model.rotations import skew
-from articulated_sim.runtime.interface import Live
-from articulated_sim.runtime.live import LiveSimulation
+from articulated_sim.runtime.dynamic import DynamicPlant
+from articulated_sim.runtime.runner import Runner
 from articulated_sim.viewer.bench.pointer import Pointer
 from articulated_sim.viewer.scene.marks import ORANGE, Dot, Line
 
@@ -30,30 +30,31 @@ class Puller:
 
     def __init__(self, draw: Callable[..., None]) -> None:
         self._draw = draw
-        self._live: LiveSimulation | None = None
+        self._plant: DynamicPlant | None = None
 
     @property
     def busy(self) -> bool:
         """Whether it holds a link."""
-        return self._live is not None
+        return self._plant is not None
 
-    def point(self, event: Pointer, live: Live) -> None:
+    def point(self, event: Pointer, live: Runner | None) -> None:
         """Take hold of a link of a running simulation, follow the pointer, or let go."""
         if event.kind == "release":
             self.let_go()
         elif event.link and event.point is not None:
             self._goal = event.point
-            if event.kind == "press" and isinstance(live, LiveSimulation) and not live.paused:
+            if event.kind == "press" and live and live.dynamics and not live.paused:
                 self.let_go()
-                self._live, self._link, self._force = live, event.link, np.zeros(3)
-                self._held = inverse_pose(live.sim.link_pose(event.link))[:3] @ (*event.point, 1)
+                self._plant, self._link, self._force = live.dynamics, event.link, np.zeros(3)
+                pose = live.dynamics.sim.link_pose(event.link)
+                self._held = inverse_pose(pose)[:3] @ (*event.point, 1)
                 self._draw(self._marks)
 
     def apply(self, duration: float) -> None:
         """Set the force, if it holds a link, for the next `duration` of simulated time [s]."""
-        if self._live is None:
+        if self._plant is None:
             return
-        sim = self._live.sim
+        sim = self._plant.sim
         pose = sim.link_pose(self._link)
         arm = pose[:3, :3] @ self._held
         shift = np.hstack([np.eye(3), -skew(arm)])
@@ -65,13 +66,13 @@ class Puller:
         error, velocity = self._goal - pose[:3, 3] - arm, shift @ sim.link_velocity(self._link)
         wanted = rate * (rate * error - 2 * _DAMPING_RATIO * velocity)
         self._force = np.linalg.solve(response, wanted)
-        self._live.push(self._link, shift.T @ self._force)
+        self._plant.push(self._link, shift.T @ self._force)
 
     def let_go(self) -> None:
         """Take the force away."""
-        if self._live is not None:
-            self._live.push(self._link, np.zeros(6))
-            self._live = None
+        if self._plant is not None:
+            self._plant.push(self._link, np.zeros(6))
+            self._plant = None
             self._draw()
 
     def _marks(self) -> list[Dot | Line]:

@@ -4,17 +4,19 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 from articulated_sim.building import Builder
 from articulated_sim.engine.simulation import Simulation
 from articulated_sim.engine.tuning import with_drives
 from articulated_sim.errors import InputError, ModelError
-from articulated_sim.mechanism import Mechanism
+from articulated_sim.mechanism import Mechanism, Solution
 from articulated_sim.model.model import Model
+from articulated_sim.runtime.dynamic import DynamicPlant
 from articulated_sim.runtime.interface import Live
-from articulated_sim.runtime.kinematic import LiveMechanism
-from articulated_sim.runtime.live import LiveSimulation
+from articulated_sim.runtime.kinematic import KinematicPlant
+from articulated_sim.runtime.plant import Plant
+from articulated_sim.runtime.runner import Runner
 
 Shown: TypeAlias = Model | Simulation | Mechanism | Live | Builder
 Control: TypeAlias = Callable[[Simulation], object]
@@ -40,72 +42,65 @@ class Options:
     def start(self, model: Model) -> Editable:
         """Return a paused simulation of the model, or a stand-in if there can be none."""
         try:
-            return OwnSimulation(Simulation(self.driven(model), dt=self.dt), self)
+            return Editable(DynamicPlant(Simulation(self.driven(model), dt=self.dt)), self)
         except ModelError as error:
-            return Unsimulated(model, self, str(error))
+            plant = KinematicPlant(model)
+            return Editable(plant, self, Refusal(str(error), plant.mechanism.solution))
 
 
-class OwnSimulation(LiveSimulation):
-    """A simulation that a viewer runs, and may replace. It starts paused."""
+class Refusal(NamedTuple):
+    """The `reason` why a model cannot be simulated, and the `pose` in which it is held."""
 
-    def __init__(self, sim: Simulation, options: Options) -> None:
-        super().__init__(sim)
-        self._options = options
+    reason: str
+    pose: Solution
+
+
+class Editable(Runner):
+    """What a viewer runs, and may replace. It starts paused, and with a `refusal` it stays so."""
+
+    def __init__(self, plant: Plant, options: Options, refusal: Refusal | None = None) -> None:
+        super().__init__(plant)
+        self._options, self.refusal = options, refusal
         self.pause()
 
+    def resume(self) -> None:
+        if self.refusal:
+            raise ModelError(self.refusal.reason)
+        super().resume()
+
     def step(self, steps: int = 1) -> None:
-        if self._options.control is None:
+        if self.refusal:
+            raise ModelError(self.refusal.reason)
+        if self._options.control and self.sim:
+            for _ in range(steps):
+                self._options.control(self.sim)
+                super().step()
+        else:
             super().step(steps)
-            return
-        for _ in range(steps):
-            self._options.control(self.sim)
-            super().step()
 
     def edited(self, model: Model, *, keep_pose: bool) -> Editable:
         """Return what runs another model, from this one's state if that is wanted and possible."""
         other = (keep_pose and self._carried_over(model)) or self._options.start(model)
         other.pacer.factor = self.pacer.factor
-        if not self.paused and isinstance(other, OwnSimulation):
+        if not (self.paused or other.refusal):
             other.resume()
         return other
 
-    def _carried_over(self, model: Model) -> OwnSimulation | None:
+    def _carried_over(self, model: Model) -> Editable | None:
         """Carry the first state over as well as the present one, so that a reset still works."""
-        ours = self.sim.snapshot()
+        if not (plant := self.dynamics):
+            return None
+        ours = plant.sim.snapshot()
         try:
-            present = self.sim.edited(driven := self._options.driven(model)).snapshot()
-            self.sim.restore(self._first)
-            other = OwnSimulation(self.sim.edited(driven), self._options)
+            present = plant.sim.edited(driven := self._options.driven(model)).snapshot()
+            plant.sim.restore(plant.first)
+            other = Editable(DynamicPlant(sim := plant.sim.edited(driven)), self._options)
         except ModelError:  # its loops do not close near here
             return None
         finally:
-            self.sim.restore(ours)
-        other.sim.restore(present)
+            plant.sim.restore(ours)
+        sim.restore(present)
         return other
-
-
-class Unsimulated(LiveMechanism):
-    """Holds a model that cannot be simulated, for the `reason` given, while it is mended."""
-
-    def __init__(self, model: Model, options: Options, reason: str) -> None:
-        super().__init__(model)
-        self._options, self.reason = options, reason
-        self.pause()
-
-    def resume(self) -> None:
-        raise ModelError(self.reason)
-
-    def step(self, steps: int = 1) -> None:
-        raise ModelError(self.reason)
-
-    def edited(self, model: Model, *, keep_pose: bool) -> Editable:
-        """Return what runs another model, from its own start."""
-        other = self._options.start(model)
-        other.pacer.factor = self.pacer.factor
-        return other
-
-
-Editable: TypeAlias = OwnSimulation | Unsimulated
 
 
 def live_of(source: Shown, *, passive: bool = False, control: Control | None = None) -> Live:
@@ -115,7 +110,7 @@ def live_of(source: Shown, *, passive: bool = False, control: Control | None = N
     if isinstance(source, Model):
         return Options(passive, control).start(source)
     if isinstance(source, Simulation):
-        return OwnSimulation(source, Options(True, control, source.dt))
+        return Editable(DynamicPlant(source), Options(True, control, source.dt))
     if isinstance(source, Live):
         return source
     if not isinstance(source, Mechanism):
@@ -123,6 +118,6 @@ def live_of(source: Shown, *, passive: bool = False, control: Control | None = N
             "A viewer shows a Model, a Simulation, a Mechanism, a Builder or a RemoteNode, "
             f"not a {type(source).__name__}. For a file, use Viewer(load(path))."
         )
-    live = LiveMechanism(source)
+    live = Runner(KinematicPlant(source))
     live.pause()
     return live

@@ -10,18 +10,16 @@ from typing import Literal, NamedTuple, TypeAlias
 import numpy as np
 
 from articulated_sim.building import Builder
-from articulated_sim.engine.simulation import Simulation
 from articulated_sim.errors import InputError
 from articulated_sim.mechanism import Mechanism, Solution
 from articulated_sim.model.model import Model
-from articulated_sim.runtime.live import LiveSimulation
 from articulated_sim.viewer._toolkit import traitlets
 from articulated_sim.viewer.bench.axes import Axis, movable_axes
 from articulated_sim.viewer.bench.history import History
 from articulated_sim.viewer.bench.playback import FRAME_TIME, Playback
 from articulated_sim.viewer.bench.pointer import Pointer
 from articulated_sim.viewer.bench.pull import Puller
-from articulated_sim.viewer.bench.sources import Control, Editable, Shown, Unsimulated, live_of
+from articulated_sim.viewer.bench.sources import Control, Editable, Shown, live_of
 from articulated_sim.viewer.bench.units import Units
 from articulated_sim.viewer.scene.description import Scene, describe, describe_edit
 from articulated_sim.viewer.scene.gizmos import JOINT_KEY
@@ -83,14 +81,9 @@ class Workbench(Playback):
         return source if isinstance(source, Workbench) else cls(source)
 
     @property
-    def sim(self) -> Simulation | None:
-        """The simulation on show, if it is one. `set_model` replaces it."""
-        return self.live.sim if isinstance(self.live, LiveSimulation) else None
-
-    @property
-    def editable(self) -> bool:
-        """Whether `set_model` can replace what runs."""
-        return isinstance(self.live, Editable)
+    def editable(self) -> Editable | None:
+        """What runs, if `set_model` can replace it."""
+        return self.live if isinstance(self.live, Editable) else None
 
     @cached_property
     def scene(self) -> Scene:
@@ -138,10 +131,10 @@ class Workbench(Playback):
 
         The state is carried over by name, unless `keep_pose` is false. The camera stays put.
         """
-        if not isinstance(self.live, Editable):
+        if not self.editable:
             raise InputError("Only a viewer of a Model or a Simulation can edit it.")
         self._puller.let_go()
-        live = self.live.edited(model, keep_pose=keep_pose)
+        live = self.editable.edited(model, keep_pose=keep_pose)
         scene = describe_edit(self.scene, self.model, model, live.link_poses())
         for name in ("axes", "mechanism"):
             vars(self).pop(name, None)
@@ -159,8 +152,8 @@ class Workbench(Playback):
     def _report_start(self) -> None:
         self.solution, self.error = None, ""
         self.draw("advice", self._advice if self.sim and _falls_for_ever(self.model) else ())
-        if isinstance(self.live, Unsimulated):
-            self.solution, self.error = self.live.mechanism.solution, self.live.reason
+        if self.editable and self.editable.refusal:
+            self.solution, self.error = self.editable.refusal.pose, self.editable.refusal.reason
 
     def _advice(self) -> list[Caption]:
         text = "Its base is free, and there is no floor to land on."
@@ -236,7 +229,7 @@ class Workbench(Playback):
         if not self._puller.busy and self.tool and self.tool(event):
             return
         if event.kind != "click":
-            self._puller.point(event, self.live)
+            self._puller.point(event, self.runner)
         elif event.key.startswith(JOINT_KEY):
             self.select("joint", event.key.removeprefix(JOINT_KEY))
         elif event.key.startswith(LINK_KEY):

@@ -11,7 +11,6 @@ from articulated_sim._text import effort_unit, si_unit
 from articulated_sim.errors import InputError
 from articulated_sim.model.dof import Drive, DriveMode
 from articulated_sim.runtime.gains import Gains
-from articulated_sim.runtime.live import LiveSimulation
 from articulated_sim.viewer._toolkit import ipywidgets
 from articulated_sim.viewer.bench.axes import Axis
 from articulated_sim.viewer.bench.workbench import Source
@@ -89,8 +88,9 @@ class GainsPanel(Panel):
 
     @property
     def _gains(self) -> Gains:
-        assert isinstance(self.bench.live, LiveSimulation)
-        return self.bench.live.gains
+        assert self.bench.runner
+        assert self.bench.runner.dynamics
+        return self.bench.runner.dynamics.gains
 
     def _gain(self, name: str, axis: Axis) -> float:
         return self._gains.get(name, axis.index)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from articulated_sim.runtime.stepped import Stepped
 from articulated_sim.viewer._toolkit import ipywidgets
 from articulated_sim.viewer.bench.playback import FRAME_TIME
 from articulated_sim.viewer.bench.workbench import Source
@@ -16,7 +15,7 @@ class TransportPanel(Panel):
 
     def __init__(self, source: Source) -> None:
         super().__init__(source, "asim-transport")
-        bench, steps = self.bench, isinstance(self.bench.live, Stepped)
+        bench, steps = self.bench, self.bench.runner is not None
         self._play = self.button("Play", self._toggle, button_style="primary")
         step = self.button(
             "Step",

@@ -8,7 +8,6 @@ from runtime.rigs import STIFFNESS, Clock, body, sliders, started
 from runtime.topics.listening import Listener, seconds
 
 import articulated_sim as asim
-from articulated_sim.runtime.interface import Live
 from articulated_sim.runtime.topics import endpoint
 from articulated_sim.runtime.topics.throttle import Throttle
 
@@ -118,20 +117,6 @@ def test_a_failure_pauses_and_is_reported(monkeypatch):
         live.failure
     ]
     assert listener.last("/diagnostics").status[0].level == 2
-
-
-def test_anything_that_offers_live_is_shown_and_commanded():
-    class OnlyLive:
-        def __init__(self, inner):
-            self._inner = inner
-
-    for name in (name for name in vars(Live) if not name.startswith("_")):
-        setattr(OnlyLive, name, property(lambda self, name=name: getattr(self._inner, name)))
-    listener = Listener(OnlyLive(started(real_time_factor=math.inf)))
-    assert listener.publish("joint_commands", name=["b", "a"], position=[1.0, math.nan]) == ""
-    while listener.endpoint.live.time < 1:
-        listener.player.tick()
-    assert_allclose(listener.last("joint_states").position, [0, 1, 0], atol=1e-9)
 
 
 def test_each_cause_is_logged_once_in_a_while():

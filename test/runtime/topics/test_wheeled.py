@@ -68,7 +68,7 @@ def test_a_joint_command_a_reset_and_the_time_out_each_end_a_ramp():
     live.reset()
     live.step(100)
     assert_allclose(wheel_targets(listener), 0)
-    live.command_timeout = 0.2
+    live.commander.command_timeout = 0.2
     assert drive(listener, 0.6, 0.0) == pytest.approx((0, 0), abs=1e-4)
 
 

@@ -9,8 +9,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 from numpy.typing import ArrayLike
 
-from articulated_sim.errors import InputError
-from articulated_sim.model.model import Model
+from articulated_sim.errors import ArticulationError, InputError
 from articulated_sim.model.rotations import Array
 from articulated_sim.runtime.commands import (
     Indices,
@@ -33,12 +32,11 @@ _STEPS_PER_PLAN = 250  # of profiles alone, which have no tolerances to check
 _LOG = logging.getLogger("articulated_sim")
 
 
-class Commanded(Plant):
+class Commander:
     """Passes commands to a plant, step by step.
 
     Args:
-        model: What moves.
-        dt: The step [s].
+        plant: What obeys.
         command_timeout: The simulated time after which a velocity or effort command stops [s].
         warn: Told of commands that were clamped or have no effect. By default they are logged.
 
@@ -48,38 +46,23 @@ class Commanded(Plant):
 
     def __init__(
         self,
-        model: Model,
-        dt: float,
+        plant: Plant,
         *,
         command_timeout: float = math.inf,
         warn: Warn = _LOG.warning,
     ) -> None:
         if not command_timeout > 0:
             raise InputError(f"The command time-out is {command_timeout:g}. Give a positive time.")
-        self.model, self.dt, self.warn = model, dt, warn
+        self._plant, self.warn, model = plant, warn, plant.model
         self.command_timeout = command_timeout
         self.profiles = Profiled(model)
         self._following = Following()
-        self._time_offset = 0.0
         # When each standing velocity or effort command came; infinity where there is none.
         self._since = np.full(len(model.dof_names), math.inf)
         self._has_target = np.ones(len(model.dof_names), bool)
-
-    @property
-    def time(self) -> float:
-        return self._elapsed + self._time_offset
+        self._start_profiles()
 
     def command(
-        self,
-        *,
-        positions: ByName | None = None,
-        velocities: ByName | None = None,
-        efforts: ByName | None = None,
-    ) -> None:
-        """Command some joint axes by name; see `command_arrays`."""
-        self.command_arrays(*as_arrays(positions, velocities, efforts))
-
-    def command_arrays(
         self,
         names: Sequence[str],
         positions: ArrayLike = (),
@@ -98,110 +81,140 @@ class Commanded(Plant):
         dofs, values = self._checked(names, positions, velocities, efforts)
         commanded = ~np.isnan(values).all(axis=0)
         dofs, values = dofs[commanded], values[:, commanded]
-        self._rehearse(dofs, lambda twin: twin.take(dofs, values, self.positions, at_once=False))
+        self._rehearse(
+            dofs, lambda twin: twin.take(dofs, values, self._plant.positions, at_once=False)
+        )
         self._take_over(dofs, "A joint command replaced it.")
         self._keep(dofs, values, by_profile=True)
-        self._commanded(dofs, values)
+        self._plant.warn_if_idle(dofs, values, self.warn)
 
     def set_signal(self, signal: str, high: bool) -> None:
         """Set an enable signal. When it falls, its axes drop their commands and return to zero."""
-        dofs = dof_indices(self.model, self.profiles.listeners(signal, high))
+        dofs = dof_indices(self._plant.model, self.profiles.listeners(signal, high))
         self._rehearse(dofs, lambda twin: twin.set_signal(signal, high))
         self._take_over(dofs, f"The signal {signal!r} changed.")
         self.profiles.set_signal(signal, high)
         self._hand_to_profiles(dofs)
 
-    def follow(self, trajectory: Trajectory, tolerances: Tolerances | None = None) -> Motion:
+    def follow(self, trajectory: Trajectory, tolerances: Tolerances, time: float) -> Motion:
         """Run a trajectory from the present state, in place of those that use any of its axes.
+
+        `time` is the present on the clock of its start [s].
 
         Raises:
             InputError: If it cannot be run. Nothing changes.
         """
-        names, dofs = trajectory.names, dof_indices(self.model, trajectory.names)
-        delay = 0.0 if trajectory.start is None else trajectory.start - self.time
+        names, dofs = trajectory.names, dof_indices(self._plant.model, trajectory.names)
+        delay = 0.0 if trajectory.start is None else trajectory.start - time
         times, knots = trajectory.times() + delay, trajectory.values()
         if times[-1] < -ROUND_OFF:
             raise LateTrajectoryError(
                 f"The trajectory ended {-times[-1]:g} s ago. Give a later start, or 0 for now."
             )
         bounded = [0, 1, 3]  # accelerations have no limit
-        knots[:, bounded] = clamped(knots[:, bounded], self._bounds()[:, dofs], names, self.warn)
+        knots[:, bounded] = clamped(
+            knots[:, bounded], self._plant.bounds()[:, dofs], names, self.warn
+        )
         check_size(knots, names)
-        state = {"positions": self.positions, "velocities": self.velocities}
+        state = {"positions": self._plant.positions, "velocities": self._plant.velocities}
         motion = self._following.plan(
-            names, dofs, times, knots, tolerances or Tolerances(), now=self._elapsed, **state
+            names, dofs, times, knots, tolerances, now=self._plant.time, **state
         )
         self._end_motions(dofs, Status.REPLACED, "Another trajectory replaced it.")
         self._hold(dofs, motion.desired[0])
-        self._commanded(dofs, knots[-1, bounded])
+        self._plant.warn_if_idle(dofs, knots[-1, bounded], self.warn)
         self._following.motions.append(motion)
         return motion
 
     def cancel(self, names: Sequence[str] | None = None) -> None:
         """End the trajectories that use any of these axes, or all, and hold where they are."""
-        dofs = None if names is None else dof_indices(self.model, names)
+        dofs = None if names is None else dof_indices(self._plant.model, names)
         self._end_motions(dofs, Status.CANCELED, "It was canceled.")
 
     def place(self, positions: ByName) -> None:
         """Put some axes at once where told or at their limits, stop all, and hold what moved."""
         names, *arrays = as_arrays(positions, None, None)
-        before, (named, values) = self.positions.copy(), self._checked(names, *arrays)
-        self._place(dict(zip(names, values[0].tolist(), strict=True)))
-        moved = abs(self.positions - before) > ROUND_OFF  # followers and loops move too
+        before, (named, values) = self._plant.positions.copy(), self._checked(names, *arrays)
+        self._plant.place(dict(zip(names, values[0].tolist(), strict=True)))
+        moved = abs(self._plant.positions - before) > ROUND_OFF  # followers and loops move too
         moved[named] = True
         dofs = np.flatnonzero(moved)
         self._end_motions(dofs, Status.REPLACED, "The joints were placed.")
         with self.profiles.still_roaming():
-            self._hold(dofs, self.positions[dofs])
+            self._hold(dofs, self._plant.positions[dofs])
+
+    def run(self, steps: int) -> None:
+        """Have the plant take steps. If one fails, all that moves is held where it is."""
+        try:
+            while steps > 0:
+                steps -= self._step_some(steps)
+        except ArticulationError as error:
+            self._end_motions(None, Status.FAILED, f"The simulation failed. {error}")
+            moving = dof_indices(self._plant.model, self.profiles.moving)
+            self._hold(moving, self._plant.positions[moving])
+            raise
+
+    def reset(self) -> None:
+        """Drop all commands, and put the plant back in its first state."""
+        self._end_motions(None, Status.CANCELED, "The simulation was reset.")
+        self._expire(math.inf)
+        self._plant.restore()
+        self._start_profiles()
 
     def _checked(self, names: Sequence[str], *arrays: ArrayLike) -> tuple[Indices, Array]:
-        dofs, values = read_command(self.model, names, *arrays)
-        values = clamped(values, self._bounds()[:, dofs], names, self.warn)
+        dofs, values = read_command(self._plant.model, names, *arrays)
+        values = clamped(values, self._plant.bounds()[:, dofs], names, self.warn)
         check_size(values, names)
         return dofs, values
 
     def _step_some(self, steps: int) -> int:
         """Take steps up to the next one at which something must change, and count them."""
         if self.command_timeout < math.inf:
-            before = self._elapsed - self.command_timeout + ROUND_OFF
-            steps = math.ceil(min(steps, (self._expire(before) - before) / self.dt))
+            before = self._plant.time - self.command_timeout + ROUND_OFF
+            steps = math.ceil(min(steps, (self._expire(before) - before) / self._plant.dt))
         profiled = self.profiles.names and self.profiles.moving
         if not (self._following.motions or profiled):
             self._run(steps, None)
             return steps
         steps = min(steps, _STEPS_PER_CHECK if self._following.motions else _STEPS_PER_PLAN)
         # Drives are implicit, so each step aims at its own end.
-        times = self._elapsed + self.dt * np.arange(1, steps + 1)
+        times = self._plant.time + self._plant.dt * np.arange(1, steps + 1)
         path = self._following.path(times, len(self._since))
         if profiled:
-            self.profiles.add_to(path, self.dt)
+            self.profiles.add_to(path, self._plant.dt)
         self._run(steps, path)
         for motion in self._following.motions:
-            motion.judge(self._elapsed, self.positions, self.velocities)
+            motion.judge(self._plant.time, self._plant.positions, self._plant.velocities)
         self._hold_ended()
         return steps
+
+    def _run(self, steps: int, path: Array | None) -> None:
+        if stall := self._plant.run(steps, path):
+            self._hold(stall.dofs, self._plant.positions[stall.dofs])
+            if stall.warning:
+                self.warn(stall.warning)
 
     def _expire(self, before: float) -> float:
         """Stop the standing commands that came by that time; return when the oldest left came."""
         if len(dofs := np.flatnonzero((self._since <= before) & (self._since < math.inf))):
             values = np.full((3, len(dofs)), np.nan)
-            values[0] = np.where(self._has_target, self.targets, self.positions)[dofs]
+            values[0] = np.where(self._has_target, self._plant.targets, self._plant.positions)[dofs]
             self._take_over(dofs, "Its command timed out.")
             self._keep(dofs, self.profiles.standing(dofs, values), by_profile=True)
             self._has_target[dofs], self._since[dofs] = True, math.inf
-        return float(self._since.min(initial=math.inf))
+        return float(self._since.min(initial=self._plant.expire(before)))
 
     def _start_profiles(self) -> None:
         """Set out from the first state: drives with a profile move to their first targets by it."""
-        self.profiles.reset(self.positions)
+        self.profiles.reset(self._plant.positions)
         self.profiles.obey_drives()
-        self._hand_to_profiles(dof_indices(self.model, self.profiles.moving))
+        self._hand_to_profiles(dof_indices(self._plant.model, self.profiles.moving))
 
     def _rehearse(self, dofs: Indices, command: Callable[[Profiled], object]) -> None:
         """Raise now, before anything changes, if the profiles cannot plan what a command asks."""
         if self.profiles.names:
             twin = self.profiles.twin()
-            twin.catch_up(self._free(dofs), self.positions, self.velocities)
+            twin.catch_up(self._free(dofs), self._plant.positions, self._plant.velocities)
             command(twin)
 
     def _take_over(self, dofs: Indices, reason: str) -> None:
@@ -209,7 +222,7 @@ class Commanded(Plant):
         free = self._free(dofs)
         self._end_motions(dofs, Status.REPLACED, reason)
         if self.profiles.names:
-            self.profiles.catch_up(free, self.positions, self.velocities)
+            self.profiles.catch_up(free, self._plant.positions, self._plant.velocities)
 
     def _free(self, dofs: Indices) -> Indices:
         """Return those axes that a trajectory, a velocity or an effort moves."""
@@ -219,19 +232,20 @@ class Commanded(Plant):
         return dofs[free[dofs]]
 
     def _hand_to_profiles(self, dofs: Indices) -> None:
-        self._apply(dofs, self.profiles.setpoints(dofs))
+        self._plant.apply(dofs, self.profiles.setpoints(dofs))
         self._has_target[dofs], self._since[dofs] = True, math.inf
 
     def _keep(self, dofs: Indices, values: Array, *, by_profile: bool = False) -> None:
         if self.profiles.names:
-            self._apply(
-                dofs, self.profiles.take(dofs, values, self.positions, at_once=not by_profile)
+            self._plant.apply(
+                dofs,
+                self.profiles.take(dofs, values, self._plant.positions, at_once=not by_profile),
             )
         else:
-            self._apply(dofs, values)
+            self._plant.apply(dofs, values)
         given = ~np.isnan(values)
         self._has_target[dofs] = given[0]
-        self._since[dofs] = np.where(given[1] | given[2], self._elapsed, math.inf)
+        self._since[dofs] = np.where(given[1] | given[2], self._plant.time, math.inf)
 
     def _hold(self, dofs: Indices, positions: Array) -> None:
         values = np.full((3, len(dofs)), np.nan)
@@ -245,5 +259,5 @@ class Commanded(Plant):
     def _hold_ended(self) -> None:
         for motion in self._following.take_ended():
             arrived = motion.status is Status.SUCCEEDED
-            held = motion.final_positions if arrived else self.positions[motion.dofs]
+            held = motion.final_positions if arrived else self._plant.positions[motion.dofs]
             self._hold(motion.dofs, held)
