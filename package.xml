@@ -9,6 +9,7 @@
   <!-- Numba has no rosdep rule on every system, so it is an optional step: see docs/install.md. -->
   <exec_depend>python3-numpy</exec_depend>
   <exec_depend>python3-scipy</exec_depend>
+  <exec_depend>python3-tqdm</exec_depend>
   <exec_depend>python3-yaml</exec_depend>
   <exec_depend>ament_index_python</exec_depend>
   <exec_depend>urdfdom_py</exec_depend>

@@ -6,7 +6,7 @@ import argparse
 import math
 import time
 from collections.abc import Iterator
-from contextlib import ExitStack, closing
+from contextlib import ExitStack
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -15,7 +15,7 @@ from articulated_sim.cli import options
 from articulated_sim.cli.accuracy import Accuracy
 from articulated_sim.cli.failures import unwinding_on_termination
 from articulated_sim.cli.samples import FIELDS, Film, Samples, csv_file
-from articulated_sim.cli.terminal import Progress, counted, headline, say
+from articulated_sim.cli.terminal import counted, headline, progress_bar, say
 from articulated_sim.errors import InputError, SimulationError
 
 if TYPE_CHECKING:
@@ -100,13 +100,13 @@ def execute(args: argparse.Namespace) -> int:
         accuracy = Accuracy(live.sim, args.duration) if live.sim else None
         sinks += [accuracy.add_work] if accuracy else []
         peaks, started = np.zeros(len(model.dof_names)), time.perf_counter()
-        progress = outputs.enter_context(closing(Progress(args.duration, "s")))
+        progress = outputs.enter_context(progress_bar(steps, "steps"))
         try:
             for samples in _simulate(live, steps, stride, film, drops, accuracy):
                 peaks = np.maximum(peaks, abs(samples.values[:, _EFFORT]).max(axis=0))
                 for sink in sinks:
                     sink(samples)
-                progress.update(live.time)
+                progress.update(round(live.time / args.dt) - progress.n)
         except SimulationError:
             progress.close()
             say(f"The last good state, at {live.time:.12g} s:")

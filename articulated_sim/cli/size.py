@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 from articulated_sim._text import file_stem
 from articulated_sim.cli.options import add_model_arguments, check_distinct, load_model
-from articulated_sim.cli.terminal import Progress, paragraph, say, tell
+from articulated_sim.cli.terminal import paragraph, progress_bar, say, tell
 from articulated_sim.errors import InputError, MissingDependencyError
 
 if TYPE_CHECKING:
@@ -62,18 +62,15 @@ def execute(args: argparse.Namespace) -> int:
     cycle = read_cycle(args.cycle, mechanism)
     if args.gravity:
         cycle = replace(cycle, gravity=_numbers("--gravity", args.gravity, 3))
-    progress = Progress(cycle.duration, "s")
-    try:
+    with progress_bar(len(cycle.times), "samples") as bar:
         sizing = size(
             mechanism,
             cycle,
             loads=_loads(args),
             motors=_motors(args.motor, mechanism.driven),
             bearings=args.bearings,
-            progress=lambda share: progress.update(share * cycle.duration),
+            progress=lambda _: bar.update(),
         )
-    finally:
-        progress.close()
     for finding in sizing.findings:
         tell(paragraph(finding))
     if args.json:

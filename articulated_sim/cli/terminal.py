@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import sys
 import textwrap
-import time
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
+
+from tqdm import tqdm
 
 from articulated_sim._text import printable
 from articulated_sim.model.findings import Finding, Severity
@@ -64,34 +65,6 @@ def tell_warnings(findings: Iterable[Finding]) -> None:
             tell(f"warning: likewise {', '.join(rest)} [{code}]")
 
 
-class Progress:
-    """Shows how far a long job is: on one line in a terminal, or now and then in a log."""
-
-    def __init__(self, total: float, unit: str, clock: Callable[[], float] = time.monotonic):
-        self._total, self._unit, self._clock = total, unit, clock
-        self._in_place = sys.stderr.isatty()
-        self._started = clock()
-        self._next = self._started + (1.0 if self._in_place else 2.0)
-        self._shown = ""
-
-    def update(self, done: float) -> None:
-        """Note that this much is done, and show it if it is time to."""
-        now = self._clock()
-        if now < self._next or not 0 < done < self._total:
-            return
-        self._next = now + (0.2 if self._in_place else 10.0)
-        left = (now - self._started) * (self._total - done) / done
-        text = f"{done / self._total:4.0%} of {self._total:g} {self._unit}, {left:.0f} s to go"
-        if self._in_place:
-            self._overwrite(text)
-        else:
-            tell(text)
-
-    def close(self) -> None:
-        """Clear the line."""
-        if self._shown:
-            self._overwrite("")
-
-    def _overwrite(self, text: str) -> None:
-        print(text.ljust(len(self._shown)), end="\r", file=sys.stderr, flush=True)
-        self._shown = text
+def progress_bar(total: int, unit: str) -> tqdm:
+    """Return a bar that appears once a job has turned out to be long, and goes when it ends."""
+    return tqdm(total=total, unit=f" {unit}", delay=1, mininterval=0.5, leave=False)

@@ -28,21 +28,18 @@ def reporter(progress: Progress, unit: str) -> Iterator[Callable[[int, int], obj
         return
     if not (progress is None or isinstance(progress, bool)):
         raise InputError(f"progress is {progress!r}. Give True, False, None or a function.")
-    start, shown = time.monotonic(), False
+    if not (_watched() if progress is None else progress):
+        yield lambda done, total: None
+        return
+    from tqdm import tqdm  # only now, so that a script which shows nothing starts sooner
 
-    def show(done: int, total: int) -> None:
-        nonlocal shown
-        spent = time.monotonic() - start
-        if progress or (progress is None and spent > _QUIET and _watched()):
-            left, shown = spent * (total - done) / done, True
-            line = f"{done:,} of {total:,} {unit}, {left:.0f} s left"
-            print(f"\r{line:<50}", end="", file=sys.stderr, flush=True)
+    with tqdm(unit=f" {unit}", delay=0 if progress else _QUIET) as bar:
 
-    try:
+        def show(done: int, total: int) -> None:
+            bar.total = total
+            bar.update(done - bar.n)
+
         yield show
-    finally:
-        if shown:
-            print(file=sys.stderr)
 
 
 def run_in_calls(

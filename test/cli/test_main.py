@@ -8,7 +8,7 @@ import pytest
 
 import articulated_sim as asim
 from articulated_sim.cli.main import COMMANDS
-from articulated_sim.cli.terminal import Progress
+from articulated_sim.cli.terminal import progress_bar
 from articulated_sim.formats.examples import example_paths
 
 LIMP = """<robot name="limp"><link name="a"/><link name="b"/>
@@ -123,10 +123,13 @@ def test_convert_never_overwrites_its_input(cli):
     assert Path("a.urdf").read_bytes() == original
 
 
-@pytest.mark.parametrize(("terminal", "end"), [(False, "\n"), (True, "\r")])
-def test_progress_shows_only_once_a_job_is_long(capsys, monkeypatch, terminal, end):
-    monkeypatch.setattr(sys.stderr, "isatty", lambda: terminal)
-    progress = Progress(100, "s", clock=iter([0, 0.5, 3, 3.1]).__next__)
-    for done in 5, 25, 26:
-        progress.update(done)
-    assert capsys.readouterr().err == f" 25% of 100 s, 9 s to go{end}"
+def test_progress_shows_only_once_a_job_is_long(capsys, monkeypatch):
+    now = 0.0
+    monkeypatch.setattr("tqdm.std.time", lambda: now)
+    with progress_bar(100, "steps") as bar:
+        now = 0.6
+        bar.update(5)
+        assert not capsys.readouterr().err
+        now = 3.0
+        bar.update(20)
+        assert "25/100" in capsys.readouterr().err

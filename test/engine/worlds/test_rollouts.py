@@ -55,7 +55,7 @@ def test_progress_is_reported(capsys):
     assert calls == sorted(calls)
     assert calls[-1] == (5000, 5000)
     sim.rollout(steps=5000, progress=True)
-    assert "5,000 of 5,000 steps" in capsys.readouterr().err
+    assert "5000/5000" in capsys.readouterr().err
 
 
 @pytest.mark.skipif(not hasattr(signal, "setitimer"), reason="needs a timer signal")
