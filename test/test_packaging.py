@@ -7,6 +7,7 @@ from pathlib import Path
 from unittest import mock
 from xml.etree import ElementTree
 
+import grimp
 import pytest
 from packaging.requirements import Requirement
 from packaging.version import Version
@@ -48,3 +49,13 @@ def test_each_dependency_has_the_lower_bound_that_is_tried(setup):
 def test_the_manual_lists_the_extras(setup):
     page = (PROJECT / "docs/install.md").read_text("utf-8")
     assert [name for name in setup["extras_require"] if f"\n| `{name}` |" not in page] == []
+
+
+def test_no_module_imports_a_package_that_holds_it():
+    """import-linter finds the circles among siblings, and this those through an `__init__`."""
+    graph = grimp.build_graph("articulated_sim", cache_dir=None)
+    assert [
+        f"{module} -> {package}"
+        for package in graph.modules
+        for module in graph.find_descendants(package) & graph.find_downstream_modules(package)
+    ] == []

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from articulated_sim.model._fields import Vector3
 from articulated_sim.model.dof import Dof
 from articulated_sim.model.joint import AXIS_LABELS, Joint
 from articulated_sim.model.model import Model
+from articulated_sim.model.rotations import Vector3
 from articulated_sim.model.tree import Branch
 
 _AXES = {"x": (1.0, 0.0, 0.0), "y": (0.0, 1.0, 0.0), "z": (0.0, 0.0, 1.0)}

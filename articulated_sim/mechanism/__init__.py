@@ -20,7 +20,8 @@ if TYPE_CHECKING:
     from articulated_sim.mechanism.sizing.cycle_file import read_cycle
     from articulated_sim.mechanism.sizing.motor import Motor, Verdict
     from articulated_sim.mechanism.sizing.recorder import Recorder, size
-    from articulated_sim.mechanism.sizing.records import BearingRecord, DriveRecord, Sizing
+    from articulated_sim.mechanism.sizing.records import BearingRecord, DriveRecord
+    from articulated_sim.mechanism.sizing.result import Sizing
     from articulated_sim.mechanism.sizing.waypoints import Waypoint
     from articulated_sim.mechanism.solution import Solution
     from articulated_sim.mechanism.tracking import Tracker
@@ -42,7 +43,7 @@ _LATE = {
     "Payload": "forces.loads",
     "Reach": "reach",
     "Recorder": "sizing.recorder",
-    "Sizing": "sizing.records",
+    "Sizing": "sizing.result",
     "Solution": "solution",
     "Tracker": "tracking",
     "Verdict": "sizing.motor",

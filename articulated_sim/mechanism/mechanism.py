@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from numpy.typing import ArrayLike
 
+from articulated_sim._fields import LARGEST
 from articulated_sim.engine import inputs as checks
 from articulated_sim.engine.linearisation import widest_gap
 from articulated_sim.engine.pursuit import HEADING, POSITIONS
@@ -18,7 +19,6 @@ from articulated_sim.mechanism.mobility import Mobility, mobility
 from articulated_sim.mechanism.reach import Reach, Target, reach
 from articulated_sim.mechanism.solution import Solution
 from articulated_sim.mechanism.solver import Hold, Solver
-from articulated_sim.model._fields import LARGEST
 from articulated_sim.model.model import Model
 from articulated_sim.model.rotations import Array
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import KW_ONLY, dataclass, replace
 
-from articulated_sim.model._fields import Fields
+from articulated_sim._fields import Fields
 
 Pairs = tuple[tuple[str, str], ...]
 

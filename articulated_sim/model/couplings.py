@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import KW_ONLY, dataclass
 
-from articulated_sim.model._fields import Fields, Vector3
+from articulated_sim._fields import Fields
 from articulated_sim.model.dof import UNLIMITED, Limit
+from articulated_sim.model.rotations import Vector3
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from __future__ import annotations
 import math
 from dataclasses import KW_ONLY, dataclass
 
-from articulated_sim.model._fields import Fields
+from articulated_sim._fields import Fields
 from articulated_sim.model.findings import Choice
 from articulated_sim.model.motion import Behaviour, Profile, RandomPositions, ReturnToZero
 

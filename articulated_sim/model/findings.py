@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from enum import Enum
 
-from articulated_sim.model._fields import Fields
+from articulated_sim._fields import Fields
 
 
 class Choice(str, Enum):

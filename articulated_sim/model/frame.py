@@ -8,9 +8,15 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
+from articulated_sim._fields import Fields
 from articulated_sim.errors import ModelError
-from articulated_sim.model._fields import Fields, Quaternion, Vector3
-from articulated_sim.model.rotations import Array, matrix_from_quaternion, quaternion_from_matrix
+from articulated_sim.model.rotations import (
+    Array,
+    Quaternion,
+    Vector3,
+    matrix_from_quaternion,
+    quaternion_from_matrix,
+)
 
 
 @dataclass(frozen=True)

@@ -8,10 +8,10 @@ from dataclasses import KW_ONLY, dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from articulated_sim.model._fields import Fields, Vector3
+from articulated_sim._fields import Fields
 from articulated_sim.model.frame import Frame
 from articulated_sim.model.provenance import AS_GIVEN, Provenance
-from articulated_sim.model.rotations import Array, skew
+from articulated_sim.model.rotations import Array, Vector3, skew
 
 
 @dataclass(frozen=True)

@@ -9,12 +9,12 @@ from dataclasses import KW_ONLY, dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
+from articulated_sim._fields import Fields
 from articulated_sim.errors import suggestion
-from articulated_sim.model._fields import Fields, Vector3
 from articulated_sim.model.dof import Dof, Limit
 from articulated_sim.model.findings import Choice
 from articulated_sim.model.frame import IDENTITY, Frame
-from articulated_sim.model.rotations import Array, matrix_from_vector
+from articulated_sim.model.rotations import Array, Vector3, matrix_from_vector
 
 
 class JointType(Choice):

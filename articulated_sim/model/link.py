@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import KW_ONLY, dataclass
 
-from articulated_sim.model._fields import Fields
+from articulated_sim._fields import Fields
 from articulated_sim.model.frame import Frame
 from articulated_sim.model.inertia import Inertia
 from articulated_sim.model.shapes import Shape

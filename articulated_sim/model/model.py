@@ -9,8 +9,9 @@ from dataclasses import KW_ONLY, dataclass
 from functools import cached_property
 from typing import Any, TypeVar
 
+from articulated_sim._fields import Fields
 from articulated_sim.errors import ModelError, UnknownNameError, suggestion
-from articulated_sim.model._fields import Fields, Vector3
+from articulated_sim.model.assumptions import assumptions_for
 from articulated_sim.model.contact import ContactRules
 from articulated_sim.model.couplings import (
     Coupling,
@@ -24,6 +25,7 @@ from articulated_sim.model.dof import Dof
 from articulated_sim.model.findings import Finding
 from articulated_sim.model.joint import Joint
 from articulated_sim.model.link import Link
+from articulated_sim.model.rotations import Vector3
 from articulated_sim.model.tree import Branch, Tree, find_roots, span
 
 Part = TypeVar("Part")
@@ -148,9 +150,7 @@ class Model:
     @cached_property
     def findings(self) -> tuple[Finding, ...]:
         """All that was assumed in reading it, and that a simulation of it has to assume."""
-        from articulated_sim.model.repairs import repair
-
-        return repair(self).notes
+        return assumptions_for(self, self.tree, self.notes).notes
 
     @cached_property
     def roots(self) -> tuple[Branch, ...]:

@@ -9,7 +9,7 @@ import math
 import re
 from dataclasses import KW_ONLY, dataclass
 
-from articulated_sim.model._fields import Fields
+from articulated_sim._fields import Fields
 
 OVERRIDE_CURE = "Give 0.001 to 100, or 0 to pause."
 

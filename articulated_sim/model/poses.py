@@ -5,12 +5,11 @@ from __future__ import annotations
 import numpy as np
 from numpy.typing import ArrayLike
 
-from articulated_sim.model._fields import Vector3
 from articulated_sim.model.couplings import Mimic
 from articulated_sim.model.frame import IDENTITY, inverse_pose
 from articulated_sim.model.model import Model
 from articulated_sim.model.repairs import repair_limits
-from articulated_sim.model.rotations import Array
+from articulated_sim.model.rotations import Array, Vector3
 
 
 def tree_poses(model: Model, positions: Array | None = None) -> dict[str | None, Array]:

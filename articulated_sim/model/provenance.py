@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from articulated_sim.model._fields import Fields
+from articulated_sim._fields import Fields
 from articulated_sim.model.findings import Choice
 
 

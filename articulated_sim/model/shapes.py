@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from dataclasses import KW_ONLY, dataclass, replace
 
-from articulated_sim.model._fields import Fields, Vector3
+from articulated_sim._fields import Fields
 from articulated_sim.model.frame import IDENTITY, Frame
+from articulated_sim.model.rotations import Vector3
 
 
 def _check_lengths(geometry: object, *names: str) -> None:

@@ -2,14 +2,10 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from articulated_sim.model.dof import Dof
 from articulated_sim.model.findings import Finding, Severity
 from articulated_sim.model.motion import RandomPositions
-
-if TYPE_CHECKING:
-    from articulated_sim.model.model import Model
+from articulated_sim.model.parts import Parts
 
 
 def within_travel(dof: Dof, position: float) -> float:
@@ -20,7 +16,7 @@ def within_travel(dof: Dof, position: float) -> float:
     return min(max(position, limit.lower), limit.upper)
 
 
-def clamped_behaviours(model: Model) -> tuple[Finding, ...]:
+def clamped_behaviours(model: Parts) -> tuple[Finding, ...]:
     """Return one finding for all the behaviours that aim past a travel limit, or none."""
     cases = []
     for name, dof in zip(model.dof_names, model.dofs, strict=True):

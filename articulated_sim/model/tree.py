@@ -6,7 +6,6 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
-from typing import TYPE_CHECKING
 
 from articulated_sim.model.couplings import coupled_dofs
 from articulated_sim.model.dof import Dof
@@ -14,10 +13,8 @@ from articulated_sim.model.frame import IDENTITY
 from articulated_sim.model.graph import Partition
 from articulated_sim.model.joint import Joint, JointType
 from articulated_sim.model.link import Link
+from articulated_sim.model.parts import Parts
 from articulated_sim.model.rotations import vector_from_matrix
-
-if TYPE_CHECKING:
-    from articulated_sim.model.model import Model
 
 Node = str | None  # a link's name, or None for the world
 
@@ -100,13 +97,12 @@ class _Graph:
         return min(island, key=lambda x: any(j.child == x.name for j, _ in self.edges[x.name]))
 
 
-def find_roots(model: Model) -> tuple[Branch, ...]:
+def find_roots(model: Parts) -> tuple[Branch, ...]:
     """Return the links that hang on no joint of the model: kinematic ones and the roots."""
     graph = _Graph(joint for joint in model.joints if joint.type is not JointType.DISTANCE)
     roots = [Branch(link.name, Mount.KINEMATIC) for link in model.links if link.kinematic]
     grounded = bool(roots) or any(None in (joint.parent, joint.child) for joint in model.joints)
-    if model.root is not None and not model.link(model.root).kinematic:
-        base = model.link(model.root)
+    if base := next((x for x in model.links if x.name == model.root and not x.kinematic), None):
         roots.append(_floating(base, "root") if model.floating else Branch(base.name, Mount.WELDED))
         grounded = True
     for island in graph.islands(model.links, [None, *(root.link for root in roots)]):
@@ -129,11 +125,11 @@ def _floating(link: Link, name: str) -> Branch:
     )
 
 
-def span(model: Model, *, off: Collection[str] = (), cut: Collection[str] = ()) -> Tree:
+def span(model: Parts, *, off: Collection[str] = (), cut: Collection[str] = ()) -> Tree:
     """Choose the tree with the joints named in `off` left out, and those in `cut` always loops."""
     joints = [joint for joint in model.joints if joint.name not in off]
     usable = [j for j in joints if j.type is not JointType.DISTANCE and j.name not in cut]
-    graph, roots = _Graph(usable), list(model.roots)
+    graph, roots = _Graph(usable), list(find_roots(model))
     held: list[Node] = [None, *(root.link for root in roots)]
     for island in graph.islands(model.links, held):
         roots.append(Branch(graph.top(island).name, Mount.FREED))

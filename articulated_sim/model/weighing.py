@@ -10,7 +10,6 @@ from typing import Any
 import numpy as np
 
 from articulated_sim.errors import ModelError, suggestion
-from articulated_sim.model._fields import Vector3
 from articulated_sim.model.frame import Frame
 from articulated_sim.model.inertia import Inertia
 from articulated_sim.model.link import Link
@@ -19,7 +18,7 @@ from articulated_sim.model.meshes import shape_meshes
 from articulated_sim.model.model import Model
 from articulated_sim.model.poses import anchor_points
 from articulated_sim.model.provenance import Material, Provenance, Source
-from articulated_sim.model.rotations import Array
+from articulated_sim.model.rotations import Array, Vector3
 from articulated_sim.model.shapes import Box, Mesh, Shape
 from articulated_sim.model.triangles import TriangleMesh, enclosed_inertia
 

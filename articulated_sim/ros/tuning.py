@@ -91,6 +91,6 @@ def _check_friction(plant: DynamicPlant, changes: Mapping[tuple[str, int], float
         )
         if static < dynamic:
             raise InputError(
-                f"The static_friction of {plant.model.dof_names[dof]!r} ({static:g}) would be below "
-                f"its dynamic_friction ({dynamic:g}). Raise static_friction first."
+                f"The static_friction of {plant.model.dof_names[dof]!r} ({static:g}) would be "
+                f"below its dynamic_friction ({dynamic:g}). Raise static_friction first."
             )

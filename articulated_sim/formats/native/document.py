@@ -13,7 +13,7 @@ from articulated_sim.errors import ModelError
 from articulated_sim.formats.json_text import check_version, format_json
 from articulated_sim.formats.mesh_paths import MESH_MISSING, located, relative_path, with_meshes
 from articulated_sim.formats.native.codec import decode, encode
-from articulated_sim.formats.urdf.packages import Packages
+from articulated_sim.formats.packages import Packages
 from articulated_sim.model.inertia import Inertia
 from articulated_sim.model.model import Model
 from articulated_sim.model.provenance import Source

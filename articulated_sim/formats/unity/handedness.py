@@ -11,8 +11,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from articulated_sim.model._fields import Quaternion, Vector3
 from articulated_sim.model.frame import Frame
+from articulated_sim.model.rotations import Quaternion, Vector3
 
 C = np.array([[0.0, 0.0, 1.0], [-1.0, 0.0, 0.0], [0.0, 1.0, 0.0]])
 

@@ -12,9 +12,9 @@ from articulated_sim.errors import ModelError, suggestion
 from articulated_sim.formats.json_text import shown
 from articulated_sim.formats.unity import handedness
 from articulated_sim.formats.unity.vocabulary import ALIASES, NOT_SIMULATED, WITHOUT_EFFECT
-from articulated_sim.model._fields import Quaternion, Vector3
 from articulated_sim.model.findings import Finding, Severity
 from articulated_sim.model.frame import IDENTITY, Frame
+from articulated_sim.model.rotations import Quaternion, Vector3
 
 _UNLIMITED = 3.4e38  # however many of float.MaxValue's digits were written
 _DERIVED = ("normalized", "magnitude", "sqrmagnitude", "eulerangles")  # Json.NET writes them

@@ -10,11 +10,10 @@ import numpy as np
 from articulated_sim.formats.chains import single_axes
 from articulated_sim.formats.unity import vocabulary as unity
 from articulated_sim.formats.unity.handedness import point_from_unity, turn_from_unity
-from articulated_sim.model._fields import Vector3
 from articulated_sim.model.dof import Dof
 from articulated_sim.model.frame import IDENTITY, Frame
 from articulated_sim.model.joint import BALL_TYPES, Joint, JointType
-from articulated_sim.model.rotations import matrix_with_z, quaternion_from_matrix
+from articulated_sim.model.rotations import Vector3, matrix_with_z, quaternion_from_matrix
 
 
 class Stage(NamedTuple):

@@ -4,9 +4,8 @@ from __future__ import annotations
 
 import math
 
-from articulated_sim.model._fields import Vector3
 from articulated_sim.model.frame import Frame
-from articulated_sim.model.rotations import matrix_from_quaternion
+from articulated_sim.model.rotations import Vector3, matrix_from_quaternion
 
 _TYPED_DIGITS = (12, 14, 15, 16)
 

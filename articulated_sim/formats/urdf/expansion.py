@@ -14,10 +14,10 @@ from xml.etree.ElementTree import Element
 from articulated_sim._optional import require
 from articulated_sim.errors import ModelError, suggestion
 from articulated_sim.formats.mesh_paths import PACKAGE_PATHS, names_in
+from articulated_sim.formats.packages import Packages
 from articulated_sim.formats.report import Report
-from articulated_sim.formats.urdf.document import parse_xml
 from articulated_sim.formats.urdf.includes import NOT_FOUND, Includes
-from articulated_sim.formats.urdf.packages import Packages
+from articulated_sim.formats.xml_text import parse_xml
 
 _DIRECTIVES = frozenset(
     f"xacro:{name}"

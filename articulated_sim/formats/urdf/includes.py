@@ -22,9 +22,9 @@ from articulated_sim._encoding import to_utf8
 from articulated_sim._optional import require
 from articulated_sim.errors import ModelError
 from articulated_sim.formats.mesh_paths import existing_file
+from articulated_sim.formats.packages import Packages
 from articulated_sim.formats.report import Report, encoding_assumed
-from articulated_sim.formats.urdf.document import parse_xml
-from articulated_sim.formats.urdf.packages import Packages
+from articulated_sim.formats.xml_text import parse_xml
 
 # A missing package stops the expansion only if a file in it is included. Meshes and plugin
 # settings can wait, so `$(find)` answers with a path that shows what it stands for.

@@ -15,14 +15,13 @@ from articulated_sim.errors import ModelError, suggestion
 from articulated_sim.formats.report import Report, within
 from articulated_sim.formats.urdf.cleaning import frame_of, name_of, parse
 from articulated_sim.formats.urdf.numbers import read_numbers
-from articulated_sim.model._fields import Vector3
 from articulated_sim.model.couplings import Mimic
 from articulated_sim.model.dof import UNLIMITED, Dof, Friction, Limit
 from articulated_sim.model.frame import IDENTITY, Frame
 from articulated_sim.model.graph import Partition
 from articulated_sim.model.joint import AXIS_LABELS, Joint, JointType
 from articulated_sim.model.link import Link
-from articulated_sim.model.rotations import matrix_with_z, quaternion_from_matrix
+from articulated_sim.model.rotations import Vector3, matrix_with_z, quaternion_from_matrix
 
 JOINT_TAGS = ("joint", "drake:joint")
 

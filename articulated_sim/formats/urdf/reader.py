@@ -13,11 +13,11 @@ from articulated_sim import _limits as limits
 from articulated_sim.errors import ModelError
 from articulated_sim.formats.mesh_paths import with_meshes
 from articulated_sim.formats.names import claim_name
+from articulated_sim.formats.packages import Packages
 from articulated_sim.formats.report import Report, within
 from articulated_sim.formats.urdf import expansion
 from articulated_sim.formats.urdf.cleaning import note_unknown
 from articulated_sim.formats.urdf.control import FORCE_TAGS, with_actuators
-from articulated_sim.formats.urdf.document import parse_xml
 from articulated_sim.formats.urdf.extension import EXTENSION, patched, read_patch
 from articulated_sim.formats.urdf.joints import JOINT_TAGS, read_joint, usable_mimics
 from articulated_sim.formats.urdf.links import LinkReader, note_missing_meshes
@@ -30,7 +30,7 @@ from articulated_sim.formats.urdf.loops import (
     started_mid_range,
 )
 from articulated_sim.formats.urdf.mounting import assemble, with_base
-from articulated_sim.formats.urdf.packages import Packages
+from articulated_sim.formats.xml_text import parse_xml
 from articulated_sim.model.couplings import Mimic
 from articulated_sim.model.joint import Joint
 from articulated_sim.model.link import Link

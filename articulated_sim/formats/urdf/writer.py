@@ -10,12 +10,12 @@ from xml.etree.ElementTree import Element, indent, tostring
 
 from articulated_sim.errors import ModelError
 from articulated_sim.formats.mesh_paths import relative_path, with_meshes
+from articulated_sim.formats.packages import Packages
 from articulated_sim.formats.report import Report
 from articulated_sim.formats.urdf.elements import robot_element
 from articulated_sim.formats.urdf.expansion import has_substitutions
 from articulated_sim.formats.urdf.extension import EXTENSION, Patch, difference, patch_element
 from articulated_sim.formats.urdf.mounting import WORLD
-from articulated_sim.formats.urdf.packages import Packages
 from articulated_sim.formats.urdf.reader import read_plain
 from articulated_sim.formats.urdf.standard import standard_model
 from articulated_sim.model.findings import Finding, Severity

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
+from articulated_sim._optional import require
 from articulated_sim.engine.settling import WIDEST_MISFIT
 from articulated_sim.errors import MissingDependencyError
 from articulated_sim.mechanism.checks.diagnosis import Defect, defect, fixable
@@ -59,7 +60,8 @@ def loop_defects(model: Model) -> Iterator[Defect]:
         yield from _driven_followers(model)
         return
     try:
-        from articulated_sim.mechanism import Mechanism
+        require("numba", purpose="articulated_sim.mechanism.Mechanism")
+        from articulated_sim.mechanism.mechanism import Mechanism
 
         mechanism = Mechanism(model)
     except MissingDependencyError as error:

@@ -6,9 +6,10 @@ import math
 from collections.abc import Iterable
 from dataclasses import KW_ONLY, dataclass
 
+from articulated_sim._fields import Fields
 from articulated_sim.errors import InputError
-from articulated_sim.model._fields import Fields, Vector3
 from articulated_sim.model.model import Model
+from articulated_sim.model.rotations import Vector3
 
 _ALWAYS = (-math.inf, math.inf)
 

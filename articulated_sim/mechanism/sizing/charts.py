@@ -6,17 +6,15 @@ import io
 import math
 import warnings
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from articulated_sim._optional import require
 from articulated_sim._text import chart_text, effort_unit, si_unit
 from articulated_sim.mechanism.sizing.motor import Verdict
+from articulated_sim.mechanism.sizing.records import BearingRecord, DriveRecord
 from articulated_sim.model.rotations import Array
-
-if TYPE_CHECKING:
-    from articulated_sim.mechanism.sizing.records import BearingRecord, DriveRecord
 
 matplotlib = require("matplotlib", purpose="An HTML report", extra="plot")
 figures = require("matplotlib.figure", purpose="An HTML report", extra="plot")

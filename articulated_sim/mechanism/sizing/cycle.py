@@ -8,14 +8,14 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from articulated_sim._fields import LARGEST, Fields
 from articulated_sim.errors import InputError
 from articulated_sim.mechanism.forces.loads import Loads
 from articulated_sim.mechanism.sizing.motor import Motors
 from articulated_sim.mechanism.sizing.rates import differentiate
-from articulated_sim.model._fields import LARGEST, Fields, Vector3
 from articulated_sim.model.findings import Finding
 from articulated_sim.model.motion import Profile
-from articulated_sim.model.rotations import Array
+from articulated_sim.model.rotations import Array, Vector3
 
 if TYPE_CHECKING:
     from articulated_sim.mechanism.mechanism import Mechanism

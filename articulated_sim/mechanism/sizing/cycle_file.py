@@ -23,9 +23,9 @@ from articulated_sim.mechanism.sizing.cycle import Cycle
 from articulated_sim.mechanism.sizing.cycle_table import read_table
 from articulated_sim.mechanism.sizing.motor import Motor
 from articulated_sim.mechanism.sizing.waypoints import Waypoint
-from articulated_sim.model._fields import Vector3
 from articulated_sim.model.model import Model
 from articulated_sim.model.motion import Profile
+from articulated_sim.model.rotations import Vector3
 
 if TYPE_CHECKING:
     from articulated_sim.mechanism.mechanism import Mechanism

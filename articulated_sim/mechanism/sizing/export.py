@@ -8,7 +8,7 @@ import io
 import math
 import os
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -18,21 +18,19 @@ from articulated_sim.errors import InputError
 from articulated_sim.formats.json_text import format_json
 from articulated_sim.formats.native.codec import encode
 from articulated_sim.mechanism.sizing.motor import Verdict
-
-if TYPE_CHECKING:
-    from articulated_sim.mechanism.sizing.records import Sizing
+from articulated_sim.mechanism.sizing.records import CycleRecord
 
 _HEADER = {"format": "articulated-sim-sizing", "version": 1}
 
 
-def save(sizing: Sizing, path: str | os.PathLike[str]) -> None:
+def save(sizing: CycleRecord, path: str | os.PathLike[str]) -> None:
     """Write the file that the name's ending asks for."""
     content = writer_for(path)(sizing)
     with atomic_path(os.path.expanduser(path)) as scratch:
         scratch.write_bytes(content)
 
 
-def writer_for(path: str | os.PathLike[str]) -> Callable[[Sizing], bytes]:
+def writer_for(path: str | os.PathLike[str]) -> Callable[[CycleRecord], bytes]:
     """Return what makes the content of that file, or refuse at once if nothing can."""
     name = os.fspath(path).lower()
     if name.endswith(".csv"):
@@ -46,7 +44,7 @@ def writer_for(path: str | os.PathLike[str]) -> Callable[[Sizing], bytes]:
     raise InputError(f"Cannot write {path}. End its name in .csv, .json or .html.")
 
 
-def summary(sizing: Sizing) -> dict[str, Any]:
+def summary(sizing: CycleRecord) -> dict[str, Any]:
     """Return the figures as plain data."""
     drive_figures = ("peak", "rms", "peak_external", "peak_speed", "peak_power")
     bearing_figures = ("peak_force", "rms_force", "peak_moment")
@@ -89,7 +87,7 @@ def _verdict(verdict: Verdict) -> dict[str, Any]:
     }
 
 
-def _samples(sizing: Sizing) -> bytes:
+def _samples(sizing: CycleRecord) -> bytes:
     columns = {"time": sizing.times}
     for name, drive in sizing.drives.items():
         columns[f"{name}.position"] = drive.positions

@@ -9,7 +9,7 @@ from dataclasses import KW_ONLY, dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from articulated_sim.model._fields import LARGEST, Fields
+from articulated_sim._fields import LARGEST, Fields
 from articulated_sim.model.dof import Dof
 from articulated_sim.model.findings import Choice
 from articulated_sim.model.rotations import Array

@@ -14,7 +14,8 @@ from articulated_sim.mechanism.forces.results import AnalysisError, Forces
 from articulated_sim.mechanism.mechanism import Mechanism
 from articulated_sim.mechanism.sizing.cycle import Cycle
 from articulated_sim.mechanism.sizing.motor import Motor, Motors
-from articulated_sim.mechanism.sizing.records import BearingRecord, DriveRecord, Sizing
+from articulated_sim.mechanism.sizing.records import BearingRecord, DriveRecord
+from articulated_sim.mechanism.sizing.result import Sizing
 from articulated_sim.mechanism.solution import Solution
 from articulated_sim.model.findings import Finding, Severity
 from articulated_sim.model.joint import BALL_TYPES

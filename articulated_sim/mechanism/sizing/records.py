@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
@@ -116,7 +114,7 @@ class BearingRecord:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Sizing:
+class CycleRecord:
     """What a cycle asks of a mechanism's drives and bearings.
 
     Attributes:
@@ -141,24 +139,3 @@ class Sizing:
     def duration(self) -> float:
         """[s]."""
         return float(self.times[-1] - self.times[0])
-
-    def table(self) -> str:
-        """Return the figures as text."""
-        from articulated_sim.mechanism.sizing.tables import text_tables
-
-        return text_tables(self)
-
-    def to_dict(self) -> dict[str, Any]:
-        """Return the figures as data for strict JSON, in SI units; what is unknown is None."""
-        from articulated_sim.mechanism.sizing.export import summary
-
-        return summary(self)
-
-    def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the samples (``.csv``), the figures (``.json``) or a report (``.html``)."""
-        from articulated_sim.mechanism.sizing.export import save
-
-        save(self, path)
-
-    def __repr__(self) -> str:
-        return self.table()

@@ -5,13 +5,10 @@ from __future__ import annotations
 import base64
 from collections.abc import Iterable, Iterator
 from html import escape
-from typing import TYPE_CHECKING
 
 from articulated_sim.mechanism.sizing.charts import bearing_chart, drive_chart
+from articulated_sim.mechanism.sizing.records import CycleRecord
 from articulated_sim.mechanism.sizing.tables import Table, headline, tables
-
-if TYPE_CHECKING:
-    from articulated_sim.mechanism.sizing.records import Sizing
 
 _STYLE = """
 body { font: 15px/1.5 system-ui, sans-serif; color: #1f2430; background: #fff;
@@ -31,7 +28,7 @@ section { break-inside: avoid; overflow-x: auto; }
 """
 
 
-def report(sizing: Sizing) -> bytes:
+def report(sizing: CycleRecord) -> bytes:
     """Return the page."""
     title = f"Drive sizing: {escape(sizing.name)}"
     page = [
@@ -45,7 +42,7 @@ def report(sizing: Sizing) -> bytes:
     return "\n".join(page).encode(errors="backslashreplace")
 
 
-def _sections(sizing: Sizing) -> Iterator[tuple[str, str]]:
+def _sections(sizing: CycleRecord) -> Iterator[tuple[str, str]]:
     """Yield the heading and the body of each, as HTML."""
     for table in tables(sizing):
         yield table.title, _table(table)

@@ -4,12 +4,10 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from articulated_sim._text import effort_unit, figure, si_unit, table
-
-if TYPE_CHECKING:
-    from articulated_sim.mechanism.sizing.records import Sizing
+from articulated_sim.mechanism.sizing.records import CycleRecord
 
 
 class Table(NamedTuple):
@@ -20,24 +18,24 @@ class Table(NamedTuple):
     align: str
 
 
-def headline(sizing: Sizing) -> str:
+def headline(sizing: CycleRecord) -> str:
     """Return one line about the cycle."""
     return f"{sizing.name}: a cycle of {sizing.duration:.4g} s, in {len(sizing.times):,} samples"
 
 
-def text_tables(sizing: Sizing) -> str:
+def text_tables(sizing: CycleRecord) -> str:
     """Return every table as columns of text."""
     return "\n\n".join([headline(sizing), *(table(t.rows, t.align) for t in tables(sizing))])
 
 
-def tables(sizing: Sizing) -> Iterator[Table]:
+def tables(sizing: CycleRecord) -> Iterator[Table]:
     """Yield the drives, then the motors and the bearings if there are any."""
     for found in _drives(sizing), _motors(sizing), _bearings(sizing):
         if len(found.rows) > 1:
             yield found
 
 
-def _drives(sizing: Sizing) -> Table:
+def _drives(sizing: CycleRecord) -> Table:
     rows: list[tuple[str, ...]] = [("drive", "peak", "RMS", "external", "peak speed", "peak power")]
     for name, drive in sizing.drives.items():
         efforts = drive.peak, drive.rms, drive.peak_external
@@ -52,7 +50,7 @@ def _drives(sizing: Sizing) -> Table:
     return Table("Drives", rows, "<>>>>>")
 
 
-def _motors(sizing: Sizing) -> Table:
+def _motors(sizing: CycleRecord) -> Table:
     rows: list[tuple[str, ...]] = [("drive", "motor", "gear", "peak", "RMS", "speed", "verdict")]
     for name, drive in sizing.drives.items():
         if verdict := drive.verdict:
@@ -72,7 +70,7 @@ def _motors(sizing: Sizing) -> Table:
     return Table("Motors, at their shafts", rows, "<<>>>><")
 
 
-def _bearings(sizing: Sizing) -> Table:
+def _bearings(sizing: CycleRecord) -> Table:
     rows: list[tuple[str, ...]] = [("bearing", "peak force", "RMS force", "peak moment", "")]
     for name, bearing in sizing.bearings.items():
         rows.append(

@@ -12,12 +12,12 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import ArrayLike
 
+from articulated_sim._fields import Fields
 from articulated_sim.errors import ArticulationError, InputError
 from articulated_sim.mechanism.motion.move import Move, profile_of
-from articulated_sim.model._fields import Fields, Vector3
 from articulated_sim.model.findings import Finding, Severity
 from articulated_sim.model.motion import Profile
-from articulated_sim.model.rotations import Array
+from articulated_sim.model.rotations import Array, Vector3
 
 if TYPE_CHECKING:
     from articulated_sim.mechanism.mechanism import Mechanism

@@ -4,8 +4,7 @@ from __future__ import annotations
 
 from collections import deque
 
-from articulated_sim.model._fields import Vector3
-from articulated_sim.model.rotations import Array
+from articulated_sim.model.rotations import Array, Vector3
 from articulated_sim.viewer.bench.playback import Playback
 from articulated_sim.viewer.scene.marks import PURPLE, Line
 

@@ -14,12 +14,11 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from articulated_sim.model._fields import Vector3
 from articulated_sim.model.dof import Dof
 from articulated_sim.model.frame import inverse_pose
 from articulated_sim.model.joint import JointType
 from articulated_sim.model.model import Model
-from articulated_sim.model.rotations import Array, quaternion_from_matrix
+from articulated_sim.model.rotations import Array, Vector3, quaternion_from_matrix
 from articulated_sim.model.tree import Branch
 from articulated_sim.viewer.scene.surfaces import GAMMA, Surface
 

@@ -10,8 +10,8 @@ import numpy as np
 from articulated_sim.mechanism import Cycle, Load, Mechanism, Payload, Waypoint, read_cycle, size
 from articulated_sim.mechanism.forces.loads import Loads, acts_at, checked_loads
 from articulated_sim.mechanism.sizing.motor import Motors
-from articulated_sim.mechanism.sizing.records import Sizing
-from articulated_sim.model._fields import Vector3
+from articulated_sim.mechanism.sizing.result import Sizing
+from articulated_sim.model.rotations import Vector3
 from articulated_sim.viewer._toolkit import ipywidgets
 from articulated_sim.viewer.bench.axes import outermost_link
 from articulated_sim.viewer.bench.history import State

@@ -10,7 +10,7 @@ from html import escape
 import numpy as np
 
 from articulated_sim._text import effort_unit, figure
-from articulated_sim.mechanism.sizing.records import Sizing
+from articulated_sim.mechanism.sizing.result import Sizing
 from articulated_sim.model.model import Model
 from articulated_sim.model.poses import tree_poses
 from articulated_sim.viewer.bench.history import MOST_FRAMES, State

@@ -5,7 +5,7 @@ import json
 import re
 from xml.etree.ElementTree import tostring
 
-from articulated_sim.formats.urdf.document import parse_xml
+from articulated_sim.formats.xml_text import parse_xml
 
 NUMBERS = [0, 1, -1, 2, 3, 0.5, -0.5, 7, 180, 1e-12, 1e-200, 5e-324, 1e9, 1e30, -1e30, 1e160, 1e308]
 NUMBERS += [-1e308, 2**31, 2**64, 10**400, float("inf"), float("-inf"), float("nan")]

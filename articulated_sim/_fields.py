@@ -9,9 +9,6 @@ from typing import Any
 
 from articulated_sim.errors import ModelError, suggestion
 
-Vector3 = tuple[float, float, float]
-Quaternion = tuple[float, float, float, float]
-
 LARGEST = 1e15  # in SI units: far beyond any machine, and far from overflow
 
 

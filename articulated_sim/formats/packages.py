@@ -13,7 +13,7 @@ from articulated_sim import _limits as limits
 from articulated_sim._encoding import to_utf8
 from articulated_sim.errors import ModelError
 from articulated_sim.formats.mesh_paths import existing_file, names_in
-from articulated_sim.formats.urdf.document import parse_xml
+from articulated_sim.formats.xml_text import parse_xml
 
 _IN_PACKAGE = re.compile(
     r"(?:package|model)://+(?P<name>[^/]+)/+|(?:file://)?\$\(find +(?P<found>[^ )]+) *\)/*"
