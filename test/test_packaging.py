@@ -51,11 +51,8 @@ def test_the_manual_lists_the_extras(setup):
     assert [name for name in setup["extras_require"] if f"\n| `{name}` |" not in page] == []
 
 
-def test_no_module_imports_a_package_that_holds_it():
-    """import-linter finds the circles among siblings, and this those through an `__init__`."""
+def test_no_import_circle_runs_through_a_package():
+    """import-linter finds the circles among siblings, but not those through an `__init__`."""
     graph = grimp.build_graph("articulated_sim", cache_dir=None)
-    assert [
-        f"{module} -> {package}"
-        for package in graph.modules
-        for module in graph.find_descendants(package) & graph.find_downstream_modules(package)
-    ] == []
+    for package in filter(graph.find_children, graph.modules):
+        assert not graph.find_upstream_modules(package) & graph.find_downstream_modules(package)

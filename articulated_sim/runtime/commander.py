@@ -14,10 +14,10 @@ from articulated_sim.model.rotations import Array
 from articulated_sim.runtime.commands import (
     Indices,
     Warn,
-    check_size,
     clamped,
     dof_indices,
     read_command,
+    refuse_huge,
 )
 from articulated_sim.runtime.following import Following
 from articulated_sim.runtime.interface import ByName, as_arrays
@@ -115,7 +115,7 @@ class Commander:
         knots[:, bounded] = clamped(
             knots[:, bounded], self._plant.bounds()[:, dofs], names, self.warn
         )
-        check_size(knots, names)
+        refuse_huge(knots, names)
         state = {"positions": self._plant.positions, "velocities": self._plant.velocities}
         motion = self._following.plan(
             names, dofs, times, knots, tolerances, now=self._plant.time, **state
@@ -164,7 +164,7 @@ class Commander:
     def _checked(self, names: Sequence[str], *arrays: ArrayLike) -> tuple[Indices, Array]:
         dofs, values = read_command(self._plant.model, names, *arrays)
         values = clamped(values, self._plant.bounds()[:, dofs], names, self.warn)
-        check_size(values, names)
+        refuse_huge(values, names)
         return dofs, values
 
     def _step_some(self, steps: int) -> int:

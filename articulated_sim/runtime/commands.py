@@ -16,7 +16,7 @@ Indices = NDArray[np.intp]
 Warn = Callable[[str], object]
 
 MODES = ("position", "velocity", "effort")
-LARGEST = 1e9  # of any value in SI units: beyond all machines, and far from an overflow
+_MOST = 1e9  # of any value in SI units: beyond all machines, and far from an overflow
 
 
 def dof_indices(model: Model, names: Sequence[str]) -> Indices:
@@ -68,12 +68,12 @@ def read_command(model: Model, names: Sequence[str], *arrays: ArrayLike) -> tupl
     return dofs, values
 
 
-def check_size(values: Array, names: Sequence[str]) -> None:
-    """Refuse values, shape (..., names), that no limit has kept within `LARGEST`."""
-    if (huge := abs(values) > LARGEST).any():
+def refuse_huge(values: Array, names: Sequence[str]) -> None:
+    """Refuse values, shape (..., names), that no limit has kept within `_MOST`."""
+    if (huge := abs(values) > _MOST).any():
         first = tuple(np.argwhere(huge)[0])
         raise InputError(
-            f"A value for {names[first[-1]]!r} is {values[first]:g}, and the most is {LARGEST:g}. "
+            f"A value for {names[first[-1]]!r} is {values[first]:g}, and the most is {_MOST:g}. "
             "Give values in SI units."
         )
 

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from articulated_sim.errors import InputError
 from articulated_sim.model.rotations import Array
-from articulated_sim.runtime.commands import check_size
+from articulated_sim.runtime.commands import refuse_huge
 
 if TYPE_CHECKING:
     from articulated_sim.engine.simulation import Simulation
@@ -32,7 +32,7 @@ class Wrenches:
                 f"The wrench on {link!r} is {values.tolist()}. Give six finite numbers: "
                 "force, then torque."
             )
-        check_size(values[:, None], [link])
+        refuse_huge(values[:, None], [link])
         self._remove(index)
         if values.any():
             self._since[index] = self._sim.time

@@ -9,11 +9,12 @@ from typing import Any
 import numpy as np
 
 from articulated_sim.model.findings import Finding
-from articulated_sim.viewer import solids
+from articulated_sim.viewer import three
 from articulated_sim.viewer._toolkit import anywidget, ipywidgets, pythreejs, traitlets
 from articulated_sim.viewer.bench.pointer import Pointer
 from articulated_sim.viewer.bench.workbench import Source
 from articulated_sim.viewer.panels.base import Panel, close_all
+from articulated_sim.viewer.scene import solids
 from articulated_sim.viewer.scene.marks import Caption, Mark, encode
 from articulated_sim.viewer.scene.surfaces import Surface, collision_surfaces
 from articulated_sim.viewer.text import script
@@ -62,8 +63,8 @@ class Canvas(Panel):
         self._collision_findings: list[Finding] = []
         self._steady: list[Mark] = []
         self._angles: dict[str, float] = {}
-        floor = solids.floor()
-        renderer = solids.renderer(floor, *self._groups.values())
+        floor = three.widgets(solids.floor())
+        renderer = three.renderer(floor, *self._groups.values())
         self._bridge = _Bridge(renderer=renderer.model_id, floor=floor.model_id, **self._frame())
         self._bridge.on_msg(self.bench.action(self._received))
         runner = _Script(bridge=self._bridge.model_id, _dom_classes=["asim-script"], _view_count=0)
@@ -139,7 +140,8 @@ class Canvas(Panel):
     def _replace(self, name: str, surfaces: Sequence[Surface]) -> Sequence[pythreejs.Mesh]:
         """Put other surfaces in a group, and return its old meshes."""
         group, self._surfaces[name] = self._groups[name], surfaces
-        old, group.children = group.children, solids.meshes(surfaces, on_top=name == "collision")
+        meshes = solids.meshes(surfaces, on_top=name == "collision")
+        old, group.children = group.children, three.widgets(meshes)
         return old
 
     def _received(self, _: object, message: dict[str, Any], buffers: object) -> None:

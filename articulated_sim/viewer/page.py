@@ -20,6 +20,7 @@ from articulated_sim._optional import require
 from articulated_sim.errors import InputError
 from articulated_sim.model.model import Model
 from articulated_sim.model.rotations import Array
+from articulated_sim.viewer.scene import solids
 from articulated_sim.viewer.scene.description import describe
 from articulated_sim.viewer.scene.layers import tendons
 from articulated_sim.viewer.scene.marks import Mark, encode
@@ -54,9 +55,13 @@ def save_page(
     scene = describe(model, link_poses)
     recording = {
         "version": _VERSION,
-        "look": LOOK,
+        "gamma": LOOK.gamma,
         "stage": scene.stage,
-        "surfaces": scene.surfaces,
+        "camera": solids.camera(),
+        "lights": solids.lights(),
+        "floor": solids.floor(),
+        "meshes": solids.meshes(scene.surfaces),
+        "rows": [surface.link for surface in scene.surfaces],
         "marks": encode(tendons(model) if marks is None else marks, model),
         "times": times,
         "placements": scene.stage.placements(link_poses),

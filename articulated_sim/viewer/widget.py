@@ -6,7 +6,6 @@ import os
 from collections.abc import Iterable, Mapping
 from types import MappingProxyType
 
-from articulated_sim import viewer
 from articulated_sim.building import Builder
 from articulated_sim.engine.simulation import Simulation
 from articulated_sim.errors import InputError, UnknownNameError
@@ -14,23 +13,29 @@ from articulated_sim.model.model import Model
 from articulated_sim.viewer._toolkit import ipywidgets
 from articulated_sim.viewer.bench.sources import Control, Shown
 from articulated_sim.viewer.bench.workbench import Workbench
+from articulated_sim.viewer.build.panel import BuildPanel
 from articulated_sim.viewer.canvas import Canvas
 from articulated_sim.viewer.panels.base import Panel, close_all, row
+from articulated_sim.viewer.panels.charts import ChartsPanel
+from articulated_sim.viewer.panels.gains import GainsPanel
+from articulated_sim.viewer.panels.inspector import InspectorPanel
 from articulated_sim.viewer.panels.joints import JointsPanel
 from articulated_sim.viewer.panels.layers import LayersPanel
-from articulated_sim.viewer.panels.share import save_history
+from articulated_sim.viewer.panels.reach import ReachPanel
+from articulated_sim.viewer.panels.share import SharePanel, save_history
 from articulated_sim.viewer.panels.transport import TransportPanel
+from articulated_sim.viewer.size.panel import SizePanel
 from articulated_sim.viewer.text import findings_html
 
-# A panel is imported and made when its tab is first opened.
+# A panel is made when its tab is first opened.
 _TABS = {
-    "Joints": "JointsPanel",
-    "Reach": "ReachPanel",
-    "Gains": "GainsPanel",
-    "Inspect": "InspectorPanel",
-    "Build": "BuildPanel",
-    "Size": "SizePanel",
-    "Share": "SharePanel",
+    "Joints": JointsPanel,
+    "Reach": ReachPanel,
+    "Gains": GainsPanel,
+    "Inspect": InspectorPanel,
+    "Build": BuildPanel,
+    "Size": SizePanel,
+    "Share": SharePanel,
 }
 # These change the model, which takes a simulation of our own.
 _EDITING_TABS = {"Gains", "Build"}
@@ -168,7 +173,7 @@ class Viewer(Panel):
         if title not in self._titles:
             raise UnknownNameError.among("tab", title, self._titles)
         if title not in self._panels:
-            self._panels[title] = getattr(viewer, _TABS[title])(self.bench)
+            self._panels[title] = _TABS[title](self.bench)
             self._panels[title].dock()
         return self._panels[title]
 
@@ -200,7 +205,7 @@ class Viewer(Panel):
 
     def _arrange_below(self) -> None:
         if self._chart_switch.value:
-            self._charts = self._charts or viewer.ChartsPanel(self.bench)
+            self._charts = self._charts or ChartsPanel(self.bench)
             self._charts.activate()
         elif self._charts:
             self._charts.deactivate()

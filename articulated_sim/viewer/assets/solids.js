@@ -1,56 +1,33 @@
-// Builds a scene's solids, lights and floor in three.js, as solids.py does in pythreejs.
+// Makes the recipes of scene/solids.py into three.js objects, for a page.
 
-function meshOf({ vertices, normals, colors, faces, opacity, endless }, look) {
-  const geometry = new THREE.BufferGeometry()
-    .addAttribute("position", new THREE.BufferAttribute(vertices, 3))
-    .addAttribute("normal", new THREE.BufferAttribute(normals, 3))
-    .addAttribute("color", new THREE.BufferAttribute(colors, 3, true));
-  geometry.setIndex(new THREE.BufferAttribute(faces, 1));
-  const material = new THREE.MeshStandardMaterial({
-    vertexColors: THREE.VertexColors,
-    side: THREE.DoubleSide,
-    roughness: look.roughness,
-    metalness: look.metalness,
-    opacity,
-    transparent: opacity < 1,
-    depthWrite: opacity === 1,
-  });
-  return Object.assign(new THREE.Mesh(geometry, material), { castShadow: opacity > 0 && !endless });
+function make(recipe) {
+  if (!recipe.kind) return recipe;
+  const made = new THREE[recipe.kind](...recipe.arguments.map(make));
+  for (const [name, value] of Object.entries(recipe.properties)) {
+    if (name === "attributes") addAttributes(made, value);
+    else if (Array.isArray(value)) made[name].fromArray(value);
+    else made[name] = typeof value === "string" ? THREE[value] : make(value);
+  }
+  return made;
 }
 
-function floorOf({ reach }) {
-  const material = new THREE.MeshLambertMaterial({ transparent: true, depthWrite: false });
-  const floor = new THREE.Mesh(new THREE.PlaneBufferGeometry(2 * reach, 2 * reach), material);
-  return Object.assign(floor, { receiveShadow: true, renderOrder: -1 });
-}
-
-function lightsOf({ sky, ground, lamps, reach }) {
-  const even = new THREE.HemisphereLight(sky, ground);
-  even.position.set(0, 0, 1);
-  const directed = lamps.map((lamp) => {
-    const light = new THREE.DirectionalLight("white", lamp.intensity);
-    light.position.fromArray(lamp.position);
-    light.castShadow = lamp.shadows;
-    light.shadow.camera = new THREE.OrthographicCamera(-reach, reach, reach, -reach, 0, 3 * reach);
-    light.shadow.mapSize.set(1024, 1024);
-    return light;
-  });
-  return [even, ...directed];
+function addAttributes(geometry, { index, ...vectors }) {
+  geometry.setIndex(new THREE.BufferAttribute(index.arguments[0], 1));
+  for (const [name, { arguments: [array], properties }] of Object.entries(vectors))
+    geometry.addAttribute(name, new THREE.BufferAttribute(array, 3, properties.normalized));
 }
 
 // Returns the scene's rig, and a function that draws it on the canvas.
-function buildScene(canvas, { look, stage, surfaces }) {
-  const camera = new THREE.PerspectiveCamera(look.field_of_view, 1, look.near, look.far);
-  camera.up.set(0, 0, 1);
+function buildScene(canvas, { gamma, stage, lights, meshes, rows, ...recipes }) {
+  const [camera, floor] = [recipes.camera, recipes.floor].map(make);
   const rig = new Rig(camera);
   rig.frame(stage);
-  rig.solids = surfaces.map((surface) => [meshOf(surface, look), surface.link]);
-  const floor = floorOf(look);
-  const world = new THREE.Scene().add(floor, ...lightsOf(look));
+  rig.solids = meshes.map((mesh, index) => [make(mesh), rows[index]]);
+  const world = new THREE.Scene().add(floor, ...lights.map(make));
   for (const [mesh] of rig.solids) world.add(mesh);
 
   const renderer = new THREE.WebGLRenderer({ canvas, alpha: true, preserveDrawingBuffer: true });
-  Object.assign(renderer, { gammaOutput: true, gammaFactor: look.gamma });
+  Object.assign(renderer, { gammaOutput: true, gammaFactor: gamma });
   Object.assign(renderer.shadowMap, { enabled: true, type: THREE.PCFSoftShadowMap });
 
   function draw(quality) {

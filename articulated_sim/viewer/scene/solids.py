@@ -1,0 +1,81 @@
+"""The solids, lights, floor and camera: recipes for three.js, in a notebook and a page alike."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import Any
+
+from articulated_sim.viewer.scene.stage import LOOK, Lamp
+from articulated_sim.viewer.scene.surfaces import Surface
+
+Recipe = dict[str, Any]
+
+
+def _new(kind: str, *arguments: Any, **properties: Any) -> Recipe:
+    return {"kind": kind, "arguments": arguments, "properties": properties}
+
+
+def camera() -> Recipe:
+    """Return the camera, which the browser aims."""
+    return _new("PerspectiveCamera", LOOK.field_of_view, 1, LOOK.near, LOOK.far, up=(0, 0, 1))
+
+
+def lights() -> list[Recipe]:
+    """Return the even light, and the lamps."""
+    sky = _new("HemisphereLight", LOOK.sky, LOOK.ground, position=(0, 0, 1))
+    return [sky, *map(_light, LOOK.lamps)]
+
+
+def floor() -> Recipe:
+    """Return the square on which floor.js paints the grid and the shadows."""
+    square = _new("PlaneBufferGeometry", 2 * LOOK.reach, 2 * LOOK.reach)
+    paint = _new("MeshLambertMaterial", transparent=True, depthWrite=False)
+    return _new("Mesh", square, paint, receiveShadow=True, renderOrder=-1)
+
+
+def meshes(surfaces: Iterable[Surface], *, on_top: bool = False) -> list[Recipe]:
+    """Return a mesh for each surface. Those `on_top` win where others lie in the same place."""
+    materials: dict[float, Recipe] = {}
+    made = []
+    for surface in surfaces:
+        attributes = {
+            "position": _new("BufferAttribute", surface.vertices, normalized=False),
+            "normal": _new("BufferAttribute", surface.normals, normalized=False),
+            "color": _new("BufferAttribute", surface.colors, normalized=True),
+            "index": _new("BufferAttribute", surface.faces, normalized=False),
+        }
+        geometry = _new("BufferGeometry", attributes=attributes)
+        material = materials.setdefault(surface.opacity, _material(surface.opacity, on_top))
+        solid = surface.opacity > 0 and not surface.endless
+        made.append(_new("Mesh", geometry, material, castShadow=solid))
+    return made
+
+
+def _light(lamp: Lamp) -> Recipe:
+    half = LOOK.reach
+    view = _new("OrthographicCamera", -half, half, half, -half, 0, 3 * half)
+    return _new(
+        "DirectionalLight",
+        "white",
+        lamp.intensity,
+        position=lamp.position,
+        target=_new("Object3D"),
+        castShadow=lamp.shadows,
+        shadow=_new("DirectionalLightShadow", camera=view, mapSize=(1024, 1024)),
+    )
+
+
+def _material(opacity: float, on_top: bool) -> Recipe:
+    return _new(
+        "MeshStandardMaterial",
+        vertexColors="VertexColors",
+        side="DoubleSide",
+        roughness=LOOK.roughness,
+        metalness=LOOK.metalness,
+        opacity=opacity,
+        transparent=opacity < 1,
+        depthWrite=opacity == 1,
+        polygonOffset=on_top,
+        polygonOffsetFactor=-1,
+        polygonOffsetUnits=-1,
+    )
