@@ -115,15 +115,21 @@ def described(name, value, *, result):
         yield from (f"{name}.{member}" for member in members(value) if member not in listed)
 
 
-def python_names():
+def python_objects():
+    """Each public function or class: its section, its name, itself, and whether it is a result."""
     for module in (importlib.import_module(f"articulated_sim{name}") for name in MODULES):
         for name in sorted(module.__all__):
             path = f"{module.__name__.replace('articulated_sim', 'asim')}.{name}"
             if module is asim or name not in asim.__all__:
-                yield from described(path, getattr(module, name), result=name in RESULTS)
+                yield module.__name__, path, getattr(module, name), name in RESULTS
     for name, path in UNNAMED_RESULTS.items():
         kind = pkgutil.resolve_name(f"articulated_sim.{path}")
-        yield from described(f"asim.{name}", kind, result=True)
+        yield "Results without a public name", f"asim.{name}", kind, True
+
+
+def python_names():
+    for _, name, value, result in python_objects():
+        yield from described(name, value, result=result)
 
 
 @cache

@@ -30,7 +30,7 @@ _PARTING_TIME = 1.0  # for each of the last commands and requests to arrive [s]
 
 
 class RemoteNode:
-    """Offers `Live` over ROS. A command shows in the state after a later `advance`.
+    """A running node's state and commands. A command shows in the state after a later `advance`.
 
     It has a ROS context of its own and no thread, so it can live beside other ROS code.
 

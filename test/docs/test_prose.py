@@ -5,7 +5,7 @@ import shlex
 
 import pytest
 from docs.pages import PAGES, PROJECT, prose
-from surface import command_flags, launch_arguments
+from surface import MODULES, command_flags, launch_arguments
 
 import articulated_sim as asim
 
@@ -50,7 +50,7 @@ def test_the_commands_names_and_paths_in_a_sentence_exist(page):
             given = {word.partition(":=")[0] for word in words if ":=" in word}
             assert given <= set(launch_arguments()[file]), span
         elif name := re.match(r"asim\.(\w+)", span):
-            assert name[1] in asim.__all__, span
+            assert name[1] in asim.__all__ or f".{name[1]}" in MODULES, span
         elif span.startswith("--"):
             assert named <= set().union(*flags.values()), span
         elif re.fullmatch(r"(test|urdf|benchmarks|docs|config|launch|\.ci)/[\w./]+", span):
