@@ -18,7 +18,7 @@ from articulated_sim.formats.extracted_meshes import with_meshes_beside
 from articulated_sim.formats.json_text import parse_json, shown
 from articulated_sim.formats.mesh_paths import names_in
 from articulated_sim.formats.native import document as native
-from articulated_sim.formats.report import encoding_assumed, within
+from articulated_sim.formats.report import unreadable_text, within
 from articulated_sim.formats.syntax import GIVE_A_MODEL, HEAD, TEXT, USD, syntax_of
 from articulated_sim.model.findings import Finding, Severity
 from articulated_sim.model.model import Model
@@ -62,8 +62,9 @@ def load(
         raise InputError(f"{label} is no Unity prefab or scene, so leave articulation out.")
     if variants and syntax not in USD:
         raise InputError(f"{label} is no USD stage, so leave variants out.")
-    data, assumed = to_utf8(data) if syntax in TEXT else (data, False)
-    notes = [encoding_assumed(path.name if path else label)] if assumed else []
+    notes = []
+    if syntax in TEXT:
+        notes = unreadable_text(data := to_utf8(data), path.name if path else label)
     with within(label), np.errstate(all="ignore"):  # the model refuses what is not finite
         if syntax == "xml":
             from articulated_sim.formats.urdf.reader import read_urdf

@@ -7,7 +7,6 @@ from collections import Counter
 from typing import Any
 
 from articulated_sim import _limits as limits
-from articulated_sim._encoding import to_utf8
 from articulated_sim.errors import ModelError
 
 _WIDTH = 100
@@ -19,13 +18,10 @@ def parse_json(data: bytes | str) -> Any:
     Raises:
         ModelError: With the line and the column of a syntax error, or a key that is given twice.
     """
-    if isinstance(data, str):
-        data = data.encode(errors="replace")
-    elif not json.detect_encoding(data).startswith("utf-8"):
-        data, _ = to_utf8(data)
-    limits.VALUES.check(limits.check_brackets(data))
     try:
-        return json.loads(data, object_pairs_hook=_without_repeats)
+        text = data if isinstance(data, str) else data.decode(json.detect_encoding(data))
+        limits.VALUES.check(limits.check_brackets(text.encode(errors="replace")))
+        return json.loads(text.lstrip("\ufeff"), object_pairs_hook=_without_repeats)
     except ModelError:
         raise
     except json.JSONDecodeError as error:

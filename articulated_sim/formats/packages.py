@@ -113,7 +113,7 @@ def _packages_below(folder: Path, depth: int) -> Iterator[tuple[str, Path]]:
 
 def _declared_name(folder: Path) -> str | None:
     try:
-        text, _ = to_utf8(limits.read_bytes(folder / "package.xml"))
+        text = to_utf8(limits.read_bytes(folder / "package.xml"))
         return parse_xml(text).findtext("name", "").strip() or folder.name
     except ModelError:
         return folder.name

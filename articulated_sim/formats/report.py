@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from articulated_sim._encoding import UNREADABLE
 from articulated_sim.errors import ModelError
 from articulated_sim.model.findings import Finding, Severity
 
@@ -49,10 +50,16 @@ class Report:
         return tuple(findings)
 
 
-def encoding_assumed(file_name: str) -> Finding:
-    """Make the finding for a text file whose encoding is not known."""
-    message = "It is not UTF-8, and is read as Windows-1252. Save it as UTF-8."
-    return Finding("encoding_assumed", Severity.WARNING, file_name, message)
+def unreadable_text(text: bytes, file_name: str) -> list[Finding]:
+    """Return a finding if `to_utf8` met bytes that are not Unicode, or none."""
+    if (place := text.find(UNREADABLE.encode())) < 0:
+        return []
+    line = text.count(b"\n", 0, place) + 1
+    message = (
+        f"Line {line} has a character that is not UTF-8. Each such is read as U+FFFD, "
+        "also in names. Save the file as UTF-8."
+    )
+    return [Finding("encoding_assumed", Severity.WARNING, file_name, message)]
 
 
 @contextmanager

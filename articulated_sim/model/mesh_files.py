@@ -62,7 +62,7 @@ def _stl_parts(data: bytes, path: str) -> Iterator[TriangleMesh]:
 
 
 def _text_parts(data: bytes, path: str) -> Iterator[TriangleMesh]:
-    text, _ = to_utf8(data)
+    text = to_utf8(data)
     limits.TRIANGLES.check(text.count(b"\nf ") + text.count(b"endfacet"), f"The mesh {path}")
     return _trimesh_parts(text, path)
 
@@ -73,7 +73,7 @@ def _trimesh_parts(data: bytes, path: str) -> Iterator[TriangleMesh]:
     class Beside(trimesh.resolvers.FilePathResolver):  # type: ignore[name-defined]
         def get(self, name: str) -> bytes:
             content = super().get(name)
-            return to_utf8(content)[0] if name.lower().endswith(".mtl") else content
+            return to_utf8(content) if name.lower().endswith(".mtl") else content
 
     scene = trimesh.load(
         io.BytesIO(data),
@@ -106,7 +106,7 @@ def _trimesh_color(visual: Any) -> Color | None:
 def _collada_parts(data: bytes, path: str) -> Iterator[TriangleMesh]:
     """Apply the node transforms and the unit, and ignore the up axis, as ROS does."""
     collada = require("collada", purpose="Reading a DAE mesh")
-    text = re.sub(rb"\A\s*<\?xml[^>]*>", b"", to_utf8(data)[0])  # which may name the old encoding
+    text = re.sub(rb"\A\s*<\?xml[^>]*>", b"", to_utf8(data))  # which may name the old encoding
     if b"<!ENTITY" in text:
         raise ModelError(f"The mesh {path} declares XML entities. Export it again without.")
     # A missing texture or an unsupported effect must not cost the triangles.

@@ -61,10 +61,17 @@ def test_a_model_file(suffix, saved, folder):
 
 
 @pytest.mark.parametrize("suffix", TEXTS)
-def test_windows_1252_is_read_with_a_finding(suffix):
-    model = asim.load(TEXTS[suffix].replace("NAME", "Gehäuse €").encode("cp1252"))
-    assert model.link_names[0] == "Gehäuse €"
-    assert "encoding_assumed" in codes(model)
+def test_another_encoding_is_read_with_a_finding_that_names_the_line(suffix):
+    text = TEXTS[suffix].replace("NAME", "Gehäuse")
+    model = asim.load(text.encode("cp1252"))
+    assert model.link_names[0] == "Geh\ufffduse"
+    (finding,) = (note for note in model.notes if note.code == "encoding_assumed")
+    assert f"Line {len(text.partition('ä')[0].splitlines())} " in finding.message
+
+
+def test_another_encoding_does_no_harm_in_a_comment():
+    text = TEXTS[".urdf"] + "<!-- © Zoë -->"
+    assert asim.load(text.encode("cp1252")) == asim.load(text)
 
 
 @pytest.mark.parametrize("suffix", [".urdf", ".json", ".unity.json", ".glb", ".usda", ".usdz"])

@@ -28,7 +28,8 @@ def read(tmp_path, mechanism):
     ("text", "encoding"),
     [
         ("time,crank [deg]\n0,0\n0.5,1000.5\n1,2001\n", "utf-8"),
-        ("Time (s);Crank (°)\r\n0;0\r\n0,5;1.000,5\r\n1;2.001\r\n;\r\n", "cp1252"),
+        ("Time (s);Crank (°)\r\n0;0\r\n0,5;1.000,5\r\n1;2.001\r\n;\r\n", "utf-8"),
+        ("Prüflauf\ntime;crank [deg];Für\n0;0;é\n0,5;1000,5;é\n1;2001;é\n", "cp1252"),
         (
             "sep=;\nMy cycle;;\n\nt [ms];crank.position [deg];\n0;0;\n500;1 000,5;\n1000;2001;\n",
             "utf-8-sig",
@@ -38,7 +39,7 @@ def read(tmp_path, mechanism):
         (',time,crank (deg)\r0,0,0\r1,"0,5","1000,5"\r2,1,2001', "utf-8"),
         ("[Line 3] Prüflauf\n\ntime / s;crank / °\n0;0\n\n0,5;1000,5\n1;2001\n", "utf-16-be"),
         ("// made\ntime [mm:ss],crank in deg\n0:00,0\n0:00.5,1000.5\n0:01,\uff12001\n", "utf-8"),
-        ("time [µs],crank [deg]\n0,0\n5e5,1000.5\n1e6,2001\n", "cp1252"),
+        ("time [µs],crank [deg]\n0,0\n5e5,1000.5\n1e6,2001\n", "utf-8"),
     ],
 )
 def test_a_timed_table_as_spreadsheets_save_it(read, text, encoding):
@@ -62,6 +63,14 @@ def test_a_title_in_an_unknown_code_page_is_refused(tmp_path):
     (tmp_path / "cycle.csv").write_text("time;кривошип\n0;0\n1;1\n", "cp1251")
     with pytest.raises(asim.ModelError, match="Save it as CSV UTF-8"):
         read_cycle(tmp_path / "cycle.csv", Mechanism(model))
+
+
+@pytest.mark.parametrize(
+    "header", ["time;Crank (°)", "time;crank / °", "time [µs];crank", "time;crank\ns;°"]
+)
+def test_a_unit_that_is_not_unicode_is_refused(read, header):
+    with pytest.raises(asim.ModelError, match="Save it as CSV UTF-8"):
+        read(f"{header}\n0;0\n1;1\n", "cp1252")
 
 
 def test_a_table_over_the_limit_is_refused_before_it_is_split(read):

@@ -23,7 +23,7 @@ from articulated_sim._optional import require
 from articulated_sim.errors import ModelError
 from articulated_sim.formats.mesh_paths import existing_file
 from articulated_sim.formats.packages import Packages
-from articulated_sim.formats.report import Report, encoding_assumed
+from articulated_sim.formats.report import Report, unreadable_text
 from articulated_sim.formats.xml_text import parse_xml
 
 # A missing package stops the expansion only if a file in it is included. Meshes and plugin
@@ -90,9 +90,9 @@ class Includes:
         path = existing_file(path) or path
         if os.path.exists(path) and not os.path.isfile(path):
             raise ModelError(f"{path} is not a file. Name one.")
-        data, assumed = to_utf8(limits.read_bytes(path, str(path)))
-        if assumed:
-            self._report.add(encoding_assumed(path.name))
+        data = to_utf8(limits.read_bytes(path, str(path)))
+        for finding in unreadable_text(data, path.name):
+            self._report.add(finding)
         return data
 
 

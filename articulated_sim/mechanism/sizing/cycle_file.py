@@ -46,7 +46,7 @@ def read_cycle(path: str | os.PathLike[str], mechanism: Mechanism) -> Cycle:
     file = Path(os.path.expanduser(path))
     file = file if file.is_file() else _examples().get(str(path), file)
     with _reading(file) as data:
-        if file.suffix.lower() == ".json" or _JSON_START.match(to_utf8(data[:4096])[0]):
+        if file.suffix.lower() == ".json" or _JSON_START.match(to_utf8(data[:4096])):
             return read_document(parse_json(data), file.parent, mechanism)
         return read_table(data, mechanism, {})
 

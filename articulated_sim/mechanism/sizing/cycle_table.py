@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from articulated_sim._encoding import UNREADABLE
 from articulated_sim.errors import InputError, suggestion
 from articulated_sim.mechanism.sizing.cycle import Cycle
 from articulated_sim.mechanism.sizing.rates import differentiate, quiet_stride, unrounded_times
@@ -73,13 +74,14 @@ class _Table:
         used, unknown = {}, {}
         foreign = not all(name.isascii() for name in self._mechanism.model.dof_names)
         for index, text in enumerate(sheet.header.cells):
-            if title := self._titles.read(text):
-                unit = title.unit or "".join(units[index : index + 1])
-                used[index] = title._replace(unit=unit)
-            elif sheet.legacy and not text.isascii() and foreign:
+            title, below = self._titles.read(text), "".join(units[index : index + 1])
+            if UNREADABLE in text + below and (title or foreign or self._titles.nearest(text)):
                 raise InputError(
-                    f"It is not Unicode, so {text!r} may be misread. Save it as CSV UTF-8."
+                    f"It is not Unicode, so the title or unit of {text!r} cannot be read. "
+                    "Save it as CSV UTF-8."
                 )
+            if title:
+                used[index] = title._replace(unit=title.unit or below)
             elif near := self._titles.nearest(text):
                 raise InputError(f"It has a column {text!r}. Did you mean {near!r}?")
             elif text:

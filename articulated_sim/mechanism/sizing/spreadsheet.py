@@ -50,13 +50,10 @@ class Sheet:
         data: The file's content.
         score: How many cells of a row are titles that the caller knows. The best row, under the
             best delimiter, is the header.
-
-    Attributes:
-        legacy: Whether it is not Unicode, and was read as Windows-1252.
     """
 
     def __init__(self, data: bytes, score: Callable[[list[str]], int]) -> None:
-        text, self.legacy = _decoded(data)
+        text = _decoded(data)
         splits = {delimiter: _rows(text, delimiter, _LONGEST_PREAMBLE) for delimiter in _DELIMITERS}
         candidates = [
             (score(row.cells), delimiter, index)
@@ -123,15 +120,14 @@ class Sheet:
         return Column(np.array(numbers, float), 10.0 ** min(finest, 0))
 
 
-def _decoded(data: bytes) -> tuple[str, bool]:
-    """Return the text, and whether its encoding had to be assumed."""
+def _decoded(data: bytes) -> str:
     if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         raise InputError("It is a workbook. Save the sheet as CSV.")
-    data, assumed = to_utf8(data)
+    data = to_utf8(data)
     if b"\0" in data:
         raise InputError("It is not text. Give a CSV or a JSON file.")
     _CELLS.check(max(map(data.count, b"\r\n")) + max(map(data.count, _DELIMITERS.encode())))
-    return data.decode(), assumed
+    return data.decode()
 
 
 def _rows(text: str, delimiter: str, most: float = math.inf) -> list[Row]:

@@ -79,7 +79,7 @@ def test_an_inertia_may_have_all_nine_entries(iyx, found):
     [
         lambda text: text.encode("utf-8-sig"),
         lambda text: text.encode("utf-16"),
-        lambda text: f'<?xml version="1.0" encoding="ISO-8859-1"?>{text}'.encode("latin-1"),
+        lambda text: f'<?xml version="1.0" encoding="ISO-8859-1"?>{text}'.encode(),
         lambda text: f'\n<!-- a -- b -->\n<?xml version="1.0" encoding="utf-8"?>{text}',
         lambda text: text.replace("<robot", '<robot xmlns="http://www.ros.org"'),
         lambda text: text.replace("</robot>", "<gz:plugin/></robot>"),

@@ -63,7 +63,7 @@ class Project:
         """Read no more ``.meta`` files than it takes: a project has tens of thousands."""
         while guid not in self._paths and (meta := next(self._unread, None)):
             with suppress(OSError), open(meta, "rb") as file:
-                if found := _GUID.search(to_utf8(file.read(512))[0]):
+                if found := _GUID.search(to_utf8(file.read(512))):
                     self._paths.setdefault(found[1].decode(), Path(meta).with_suffix(""))
         return self._paths.get(guid)
 
@@ -94,7 +94,7 @@ def _read(path: Path) -> list[Document]:
         data = limits.read_bytes(path, path.name) if path.is_file() else b""
     except OSError as error:
         raise MissingAssetError(f"{path.name} cannot be read ({error.strerror})") from None
-    if documents := split(to_utf8(data)[0], path.name):
+    if documents := split(to_utf8(data), path.name):
         return documents
     if b"\0" in data[:64]:
         raise MissingAssetError(f"{path.name} is serialised as binary ({FORCE_TEXT})")
