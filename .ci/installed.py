@@ -42,5 +42,7 @@ for name in "arm.json", "arm.unity.json", "arm.urdf", "arm.glb":
     command("convert", "arm", name)
     assert abs(asim.load(name).total_mass - asim.load("arm").total_mass) < 1e-6
 
-versions = (f"{name} {metadata.version(name)}" for name in ("numpy", "scipy", "numba", "trimesh"))
+versions = (
+    f"{name} {metadata.version(name)}" for name in ("numpy", "scipy", "llvmlite", "trimesh")
+)
 print(f"The install works with Python {sys.version.split()[0]}, {', '.join(versions)}.")

@@ -27,7 +27,7 @@ def test_the_cure_names_what_pip_installs(module, extra, cure, monkeypatch):
 def test_importing_the_package_loads_no_heavy_library():
     script = "import sys, articulated_sim; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
-    assert {"numba", "scipy", "trimesh", "rclpy", "ipywidgets"}.isdisjoint(loaded)
+    assert {"llvmlite", "scipy", "trimesh", "rclpy", "ipywidgets"}.isdisjoint(loaded)
 
 
 def test_an_unknown_name_is_an_attribute_error():

@@ -7,6 +7,7 @@ from pathlib import Path
 from unittest import mock
 from xml.etree import ElementTree
 
+import grimp
 import pytest
 from packaging.requirements import Requirement
 from packaging.version import Version
@@ -48,3 +49,10 @@ def test_each_dependency_has_the_lower_bound_that_is_tried(setup):
 def test_the_manual_lists_the_extras(setup):
     page = (PROJECT / "docs/install.md").read_text("utf-8")
     assert [name for name in setup["extras_require"] if f"\n| `{name}` |" not in page] == []
+
+
+def test_no_import_circle_runs_through_a_package():
+    """import-linter finds the circles among siblings, but not those through an `__init__`."""
+    graph = grimp.build_graph("articulated_sim", cache_dir=None)
+    for package in filter(graph.find_children, graph.modules):
+        assert not graph.find_upstream_modules(package) & graph.find_downstream_modules(package)

@@ -6,7 +6,7 @@ import argparse
 import math
 import time
 from collections.abc import Iterator
-from contextlib import ExitStack, closing
+from contextlib import ExitStack
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -15,11 +15,11 @@ from articulated_sim.cli import options
 from articulated_sim.cli.accuracy import Accuracy
 from articulated_sim.cli.failures import unwinding_on_termination
 from articulated_sim.cli.samples import FIELDS, Film, Samples, csv_file
-from articulated_sim.cli.terminal import Progress, counted, headline, say
+from articulated_sim.cli.terminal import counted, headline, progress_bar, say
 from articulated_sim.errors import InputError, SimulationError
 
 if TYPE_CHECKING:
-    from articulated_sim.runtime.stepped import Stepped
+    from articulated_sim.runtime.runner import Runner
 
 _BLOCK = 250  # samples that are written, and looked at, together
 _MOST_STEPS = 1e12
@@ -67,7 +67,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def execute(args: argparse.Namespace) -> int:
     from articulated_sim.cli.summary import summarise
-    from articulated_sim.runtime.live import LiveSimulation
 
     steps = _steps_in(args.duration, args.dt)
     stride = _steps_in(min(args.sample or args.dt, args.duration), args.dt)
@@ -95,19 +94,19 @@ def execute(args: argparse.Namespace) -> int:
             live.place(starts)
         live.command(positions=targets)
         for signal, _ in args.drop:
-            live.profiles.listeners(signal, False)  # refuses an unknown one now
+            live.commander.profiles.listeners(signal, False)  # refuses an unknown one now
         drops = sorted((round(when / args.dt), signal) for signal, when in args.drop)
 
-        accuracy = Accuracy(live.sim, args.duration) if isinstance(live, LiveSimulation) else None
+        accuracy = Accuracy(live.sim, args.duration) if live.sim else None
         sinks += [accuracy.add_work] if accuracy else []
         peaks, started = np.zeros(len(model.dof_names)), time.perf_counter()
-        progress = outputs.enter_context(closing(Progress(args.duration, "s")))
+        progress = outputs.enter_context(progress_bar(steps, "steps"))
         try:
             for samples in _simulate(live, steps, stride, film, drops, accuracy):
                 peaks = np.maximum(peaks, abs(samples.values[:, _EFFORT]).max(axis=0))
                 for sink in sinks:
                     sink(samples)
-                progress.update(live.time)
+                progress.update(round(live.time / args.dt) - progress.n)
         except SimulationError:
             progress.close()
             say(f"The last good state, at {live.time:.12g} s:")
@@ -143,7 +142,7 @@ def _steps_in(duration: float, dt: float) -> int:
 
 
 def _simulate(
-    live: Stepped,
+    live: Runner,
     steps: int,
     stride: int,
     film: Film | None,
@@ -163,7 +162,7 @@ def _simulate(
             goal = min((first + index) * stride, steps)
             while done < goal:
                 while drops and drops[0][0] <= done:
-                    live.set_signal(drops.pop(0)[1], False)
+                    live.commander.set_signal(drops.pop(0)[1], False)
                 stop = min(goal, done + frame_stride - done % frame_stride, done + _BLOCK)
                 stop = min(stop, drops[0][0]) if drops else stop
                 live.step(stop - done)

@@ -49,11 +49,9 @@ def _default_integrator(backend: Backend) -> Integrator:
 
 
 def _default_backend() -> Backend:
-    if importlib.util.find_spec("numba"):
+    if importlib.util.find_spec("llvmlite"):
         return Backend.NUMBA
-    message = (
-        "Numba is not installed, so the slow NumPy back end runs. Install it: pip install numba"
-    )
+    message = "The slow NumPy back end runs, since llvmlite is missing: pip install llvmlite"
     warnings.warn(message, RuntimeWarning, stacklevel=4)
     return Backend.NUMPY
 

@@ -46,9 +46,9 @@ class Simulation(Controls):
         model: What to simulate.
         dt: The length of a step [s].
         gravity: [m/s^2], or None for the model's.
-        integrator: "euler", "midpoint" or "rk4". None is "midpoint" with loops, else "euler".
-        backend: "numba" or "numpy". None is "numba" if that is installed.
-        iterations: The most linear solves in a step. The usual step needs one.
+        integrator: "euler", "midpoint" or "rk4". None is "midpoint", or "euler" on "numpy".
+        backend: "numba", the compiled one, or "numpy". None is the first if llvmlite is installed.
+        iterations: The most that the solver takes in a step. The usual step needs one.
         tolerance: By how much a step may miss a law [m/s or rad/s] or a loop [m or rad].
 
     Attributes:

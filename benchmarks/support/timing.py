@@ -62,7 +62,7 @@ def machine():
     with suppress(OSError, IndexError):
         processor = Path("/proc/cpuinfo").read_text().split("model name")[1].splitlines()[0]
     versions = [f"Python {platform.python_version()}"]
-    for package in "numpy", "numba", "mujoco", "pin":
+    for package in "numpy", "llvmlite", "mujoco", "pin":
         with suppress(metadata.PackageNotFoundError):
             versions.append(f"{package} {metadata.version(package)}")
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()

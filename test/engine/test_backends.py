@@ -58,14 +58,14 @@ def test_numpy_answers_queries_as_the_kernels_do():
 
 
 def test_numpy_refuses_a_loop_and_says_what_to_use():
-    with pytest.raises(ArticulationError, match=r"(?is)loop.*numba"):
+    with pytest.raises(ArticulationError, match=r"(?is)loop.*llvmlite"):
         Simulation(crank_rocker(), backend="numpy")
 
 
-def test_without_numba_a_urdf_runs_on_numpy_with_a_warning():
+def test_without_llvmlite_a_urdf_runs_on_numpy_with_a_warning():
     script = """
 import sys
-sys.modules.update(numba=None, llvmlite=None, trimesh=None)
+sys.modules.update(llvmlite=None, trimesh=None)
 import articulated_sim as asim
 sim = asim.Simulation(asim.with_drives(asim.load("arm")))
 sim.targets[0] += 0.1
@@ -79,4 +79,4 @@ print(sim.backend, sim.positions[0], *sim.findings)
     compiled.step(50)
     backend, position, *_ = done.stdout.split()
     assert (backend, float(position)) == ("numpy", pytest.approx(compiled.positions[0], abs=1e-9))
-    assert "numba" in (done.stderr + done.stdout).lower()
+    assert "llvmlite" in (done.stderr + done.stdout).lower()

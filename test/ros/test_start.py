@@ -190,7 +190,7 @@ def test_with_only_rosdeps_packages_a_urdf_runs_on_the_numpy_back_end(stage, tmp
             for owner in owners
         )
     ]
-    assert {"numba", "trimesh", "rosbags"} <= set(absent)
+    assert {"llvmlite", "trimesh", "rosbags"} <= set(absent)
     process = run_without(stage, tmp_path, absent, example_paths()["arm"])
     client = stage.client()
     client.publish("joint_commands", command(elbow=-0.1))

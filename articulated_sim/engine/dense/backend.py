@@ -39,7 +39,7 @@ def _refuse_the_rest(layout: Layout, memory: Memory) -> None:
     if found := [feature for feature, used in lacks.items() if used]:
         raise ModelError(
             f"The NumPy back end cannot run {layout.model.name!r} with {' or '.join(found)}. "
-            "Use the compiled one, which needs Numba: pip install numba"
+            "Use the compiled one, which needs llvmlite: pip install llvmlite"
         )
 
 

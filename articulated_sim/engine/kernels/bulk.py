@@ -12,8 +12,8 @@ from articulated_sim.engine.kernels.algebra import (
     wrench_from,
     zero_spatial,
 )
-from articulated_sim.engine.kernels.contact.points import contact_count
 from articulated_sim.engine.kernels.gauges import anchor_pose
+from articulated_sim.engine.kernels.islands import contact_count
 from articulated_sim.engine.kernels.language import (
     Integers,
     entry,
@@ -75,7 +75,7 @@ def contact_wrenches(w: Workspace, given: int, result: int, path: int) -> bool:
     out = numbers_at(w, result, 6 * len(w.links))
     fill(out, 0.0)
     for c in range(contact_count(w)):
-        pair, force = w.contact_pairs[c], w.contact_axes[c] @ w.bond_efforts[c]
+        pair, force = w.contact_pairs[c], w.contact_axes[c] @ w.borne_forces[c]
         for shape, side in (pair.a, -1.0), (pair.b, 1.0):
             j = w.shapes[shape].link
             arm = w.contacts[c].position - anchor_pose(w, w.links[j]).position

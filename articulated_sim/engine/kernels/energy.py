@@ -69,7 +69,7 @@ def _open_account(w: Workspace, island: int, due: Number) -> None:
 
 @stage
 def audit_work(w: Workspace, due: Number) -> None:
-    """After a solve, where `due`, note the work that each island was given. It spoils velocities."""
+    """After a solve, where `due`, note the work each island was given. It spoils velocities."""
     c, h = packed(w), w.options.dt
     if not len(w.contacts):
         find_islands(w)

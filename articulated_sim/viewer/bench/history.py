@@ -10,9 +10,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from articulated_sim.engine.simulation import Simulation
 from articulated_sim.model.rotations import Array
 from articulated_sim.runtime.interface import Live
-from articulated_sim.runtime.live import LiveSimulation
 from articulated_sim.runtime.touches import Touches
 
 MOST_FRAMES = 3600  # two minutes of play
@@ -36,14 +36,11 @@ class State:
     unconverged_steps: int = 0
 
     @classmethod
-    def of(cls, live: Live) -> State:
-        """Copy the present state."""
+    def of(cls, live: Live, sim: Simulation | None) -> State:
+        """Copy the present state, with the contacts of its simulation if it has one."""
         arrays = live.positions, live.velocities, live.targets, live.efforts, live.link_poses()
-        touches, short = None, 0
-        if isinstance(live, LiveSimulation):
-            short = live.sim.unconverged_steps
-            if live.model.contact and live.sim.time:
-                touches = Touches.of(live.sim)
+        touches = Touches.of(sim) if sim and sim.model.contact and sim.time else None
+        short = sim.unconverged_steps if sim else 0
         positions, velocities, targets, efforts, poses = (np.array(array) for array in arrays)
         return cls(float(live.time), positions, velocities, targets, efforts, poses, touches, short)
 

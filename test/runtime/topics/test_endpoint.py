@@ -8,8 +8,8 @@ from runtime.rigs import STIFFNESS, Clock, body, sliders, started
 from runtime.topics.listening import Listener, seconds
 
 import articulated_sim as asim
-from articulated_sim.runtime.interface import Live
-from articulated_sim.runtime.live import LiveSimulation
+from articulated_sim.runtime.dynamic import DynamicPlant
+from articulated_sim.runtime.runner import Runner
 from articulated_sim.runtime.topics import endpoint
 from articulated_sim.runtime.topics.throttle import Throttle
 
@@ -121,20 +121,6 @@ def test_a_failure_pauses_and_is_reported(monkeypatch):
     assert listener.last("/diagnostics").status[0].level == 2
 
 
-def test_anything_that_offers_live_is_shown_and_commanded():
-    class OnlyLive:
-        def __init__(self, inner):
-            self._inner = inner
-
-    for name in (name for name in vars(Live) if not name.startswith("_")):
-        setattr(OnlyLive, name, property(lambda self, name=name: getattr(self._inner, name)))
-    listener = Listener(OnlyLive(started(real_time_factor=math.inf)))
-    assert listener.publish("joint_commands", name=["b", "a"], position=[1.0, math.nan]) == ""
-    while listener.endpoint.live.time < 1:
-        listener.player.tick()
-    assert_allclose(listener.last("joint_states").position, [0, 1, 0], atol=1e-9)
-
-
 def test_each_cause_is_logged_once_in_a_while():
     clock, log = Clock(), []
     warn = Throttle(log.append, clock)
@@ -161,7 +147,8 @@ def test_only_restart_rewinds_the_clock(name):
 
 def test_unconverged_steps_are_counted_and_warned_of_once(monkeypatch):
     monkeypatch.setattr(endpoint, "_DIAGNOSTICS_PERIOD", 0.0)
-    live = LiveSimulation(asim.Simulation(sliders().with_dof("b", max_effort=1.0), iterations=1))
+    sim = asim.Simulation(sliders().with_dof("b", max_effort=1.0), iterations=1)
+    live = Runner(DynamicPlant(sim))
     listener = Listener(live)
 
     def health():

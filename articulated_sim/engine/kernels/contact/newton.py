@@ -46,7 +46,7 @@ def _add_bond(w: Workspace, b: int) -> None:
 
 @stage
 def newton_island(w: Workspace, island: int, due: Number, first: bool, rounded: bool) -> None:
-    """Where `due`, step from the last trial: or from a guess if `first`, the iterate if `rounded`."""
+    """Where `due`, step from a guess if `first`, the iterate if `rounded`, else the last trial."""
     zero, span = w.zero, w.island_contacts[island]
     nothing, smoothing = Vec(zero, zero, zero), w.searches[island].smoothing
     rows = count = bond_rows(w, island)

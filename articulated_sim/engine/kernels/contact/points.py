@@ -75,7 +75,7 @@ def prepare_contacts(w: Workspace) -> None:
 
 @stage
 def press_bodies(w: Workspace, loaded: bool) -> None:
-    """Put the contact forces into the bias forces: new ones if `loaded`, else in place of the last."""
+    """Add the contact forces to the bias forces: to new ones if `loaded`, else for the last."""
     if loaded:
         copy(w.bias_forces, w.unpressed_forces)
     else:
