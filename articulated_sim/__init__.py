@@ -36,8 +36,8 @@ from articulated_sim.model.weighing import with_mass
 if TYPE_CHECKING:
     from articulated_sim.building import Builder
     from articulated_sim.engine.batch import Batch
+    from articulated_sim.engine.drives.tuning import with_drives
     from articulated_sim.engine.simulation import Simulation
-    from articulated_sim.engine.tuning import with_drives
     from articulated_sim.formats.decomposition import with_convex_parts
     from articulated_sim.formats.files import load, save
     from articulated_sim.formats.gltf.animation import save_animation
@@ -63,7 +63,7 @@ _LATE = {
     "save_animation": "formats.gltf.animation",
     "sweep": "sweeping",
     "with_convex_parts": "formats.decomposition",
-    "with_drives": "engine.tuning",
+    "with_drives": "engine.drives.tuning",
 }
 
 __all__ = [

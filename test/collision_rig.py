@@ -3,9 +3,9 @@
 import numpy as np
 
 import articulated_sim as asim
+from articulated_sim.engine.build.layout import Layout
 from articulated_sim.engine.compiler.linker import bind
-from articulated_sim.engine.kernels.collision.search import search
-from articulated_sim.engine.layout import Layout
+from articulated_sim.engine.physics.collision.search import search
 from articulated_sim.engine.target import ONE_WORLD
 from articulated_sim.model.poses import start_poses
 

@@ -104,7 +104,7 @@ def retuned(model: Model, axes: Collection[str]) -> Model:
     """Return a model whose `axes` have drives that suit its masses and joints as they are now."""
     if not axes:
         return model
-    from articulated_sim.engine.tuning import with_drives
+    from articulated_sim.engine.drives.tuning import with_drives
 
     bare = model.with_dofs({name: replace(model.dof(name), drive=None) for name in axes})
     together = with_drives(bare, axes)

@@ -1,25 +1,34 @@
-"""The arrays and setters that a `Simulation` and a `Batch` have in common."""
+"""What a user may write to and do to a `Simulation` or a `Batch`."""
 
 from __future__ import annotations
 
-from abc import abstractmethod
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, TypeVar
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from articulated_sim.engine import inputs
+from articulated_sim.engine.calls.rollouts import checked_tape
 from articulated_sim.engine.inputs import Mask
-from articulated_sim.engine.parameters import Parameters
+from articulated_sim.engine.parameters import Parameters, Tendons
 from articulated_sim.engine.progress import Progress
 from articulated_sim.engine.queries import Queries
-from articulated_sim.engine.records import CROWDED
-from articulated_sim.engine.rollouts import Tape, checked_tape
 from articulated_sim.engine.settings import Backend, Integrator
-from articulated_sim.engine.settling import settle_start
-from articulated_sim.engine.world import INPUTS, STATE, World
-from articulated_sim.errors import InputError
+from articulated_sim.engine.snapshot import EventKind, Snapshot
+from articulated_sim.engine.tables.workspace import STATE
+from articulated_sim.engine.worlds.editing import carry_over
+from articulated_sim.engine.worlds.moving import move_link
+from articulated_sim.engine.worlds.running import switch
+from articulated_sim.engine.worlds.variations import tendon_names
+from articulated_sim.engine.worlds.world import World
+from articulated_sim.engine.worlds.worlds import Worlds
+from articulated_sim.errors import InputError, suggestion
+from articulated_sim.model.findings import Finding
+from articulated_sim.model.model import Model
 from articulated_sim.model.rotations import Array
+
+Self = TypeVar("Self", bound="Controls")
 
 
 class View:
@@ -32,8 +41,20 @@ class View:
         inputs.assign(vars(instance)[self._name], value, self._name)
 
 
+class _Lazy(View):
+    """Such an attribute that costs nothing until it is used."""
+
+    def __get__(self, instance: Controls | None, owner: type) -> Any:
+        return self if instance is None else instance._worlds.array(self._name)
+
+    def __set__(self, instance: Controls, value: Any) -> None:
+        inputs.assign(instance._worlds.array(self._name), value, self._name)
+
+
 class Controls(Queries):
     """Arrays follow `model.dof_names`, and stay the same objects for good.
+
+    Shapes are those of one world; a batch adds a leading axis.
 
     Attributes:
         model: What is simulated.
@@ -43,7 +64,13 @@ class Controls(Queries):
         target_velocities: The drives' target velocities.
         applied_efforts: Added to the drives' efforts, inside their limits [N m or N].
         efforts: What each actuator exerted in the last step, drive and applied effort together.
-        parameters: The gains, limits and friction.
+        link_wrenches: A force [N], then a torque [N m], on each link's origin, in world axes,
+            shape (links, 6).
+        masses: [kg], shape (links,).
+        centers: Of mass, in each link's frame [m], shape (links, 3).
+        inertias: About those centres, in each link's axes [kg m^2], shape (links, 3, 3).
+        parameters: The gains, limits, friction and gravity.
+        tendons: Their lengths, gains and limits.
         findings: The model's findings, and what the simulation had to assume as well.
     """
 
@@ -53,14 +80,52 @@ class Controls(Queries):
     target_velocities: Any = View()
     applied_efforts: Any = View()
     efforts: Any = View()
+    link_wrenches, masses, centers, inertias = _Lazy(), _Lazy(), _Lazy(), _Lazy()
+    parameters: Parameters
+    tendons: Tendons
+    findings: tuple[Finding, ...]
 
-    def _start(self, world: World) -> None:
-        self._world = world
-        self.findings = (*world.model.notes, *world.layout.findings(), *settle_start(world))
-        self.parameters = Parameters(world.memory, world.layout.public)
+    def _view(self, model: Model, worlds: Worlds) -> None:
+        self._worlds, self._world = worlds, worlds.world
+        vars(self).update(
+            {name: worlds.state[name][..., : len(model.dof_names)] for name in STATE},
+            model=model,
+            findings=worlds.findings,
+            parameters=Parameters(model.dof_names, worlds.array),
+            tendons=Tendons(tendon_names(model), worlds.array),
+        )
 
-    def _expose(self, arrays: Mapping[str, Array]) -> None:
-        vars(self).update({name: arrays[name][..., : len(self.model.dof_names)] for name in STATE})
+    def __setattr__(self, name: str, value: Any) -> None:
+        # A user's subclass has names of its own.
+        if name.startswith("_") or not type(self).__module__.startswith(__package__ or ""):
+            return super().__setattr__(name, value)
+        writable = [key for key, member in vars(Controls).items() if isinstance(member, View)]
+        if name not in writable:
+            fault = "cannot be replaced" if hasattr(self, name) else "does not exist"
+            kind = type(self).__name__
+            raise AttributeError(f"{kind}.{name} {fault}. {suggestion(name, writable)}")
+        super().__setattr__(name, value)
+
+    def _options(self) -> dict[str, Any]:
+        """Return the arguments, beside the model, that make another like this."""
+        return dict(vars(self._world.settings))
+
+    def _recall(self, arrays: Mapping[str, Array], snapshot: Snapshot) -> None:
+        for key, values in arrays.items():
+            self._worlds.array(key)[:] = values
+        self._worlds.accept()
+        self._world.accept_parameters()
+        self.restore(snapshot)
+
+    @property
+    def time(self) -> float:
+        """[s]. A batch has one clock, which a reset leaves as it is."""
+        return self._worlds.time
+
+    @property
+    def dtype(self) -> np.dtype[Any]:
+        """Of the arrays and the steps."""
+        return self._worlds.dtype
 
     @property
     def dt(self) -> float:
@@ -69,7 +134,7 @@ class Controls(Queries):
 
     @property
     def gravity(self) -> Array:
-        """[m/s^2]."""
+        """As it was made with [m/s^2]. `parameters.gravity` changes it."""
         return self._world.settings.gravity.copy()
 
     @property
@@ -82,37 +147,31 @@ class Controls(Queries):
         """What computes a step."""
         return self._world.settings.backend
 
-    @abstractmethod
-    def _remembered(self, name: str) -> Array:
-        """Return a copy of a table that a step leaves to the next."""
-
-    @abstractmethod
-    def _set_state(self, name: str, values: Array, given: Mask, *, strict: bool) -> None:
-        """Write the positions or the velocities, and let the others follow the given ones."""
-
-    @abstractmethod
-    def _play(self, tape: Tape, progress: Progress) -> None:
-        """Take a step for each row of a tape."""
+    @property
+    def diverged(self) -> Any:
+        """Whether the last step diverged. In a batch, that world stays still until it is reset."""
+        diverged = self._worlds.remembered("failed")[..., 0] > 0
+        return diverged if diverged.ndim else bool(diverged)
 
     @property
     def limit_efforts(self) -> Array:
         """What limits, locks and maximum velocities exerted in the last step [N m or N]."""
-        return self._remembered("limit_efforts")[..., : len(self.model.dof_names)]
+        return self._worlds.remembered("limit_efforts")[..., : len(self.model.dof_names)]
 
     @property
     def friction_efforts(self) -> Array:
         """What dry and viscous friction exerted in the last step [N m or N]."""
-        return self._remembered("friction_efforts")[..., : len(self.model.dof_names)]
+        return self._worlds.remembered("friction_efforts")[..., : len(self.model.dof_names)]
 
     @property
     def saturated(self) -> Mask:
         """Whether each actuator gave less than was asked of it in the last step."""
-        return self._remembered("drive_pieces")[..., : len(self.model.dof_names)] != 0
+        return self._worlds.remembered("drive_set")[..., : len(self.model.dof_names)] != 0
 
     @property
     def residual(self) -> Any:
         """By how much the last step missed any law or loop [m/s, rad/s, m or rad]."""
-        return self._remembered("residual")[..., 0][()]
+        return self._worlds.remembered("residual")[..., 0][()]
 
     @property
     def converged(self) -> Any:
@@ -123,7 +182,7 @@ class Controls(Queries):
     @property
     def unconverged_steps(self) -> Any:
         """How many steps have ended short of the tolerance. They were safe, but less exact."""
-        counts = self._remembered("unconverged_steps")[..., 0].astype(int)
+        counts = self._worlds.remembered("unconverged_steps")[..., 0].astype(int)
         return counts if counts.ndim else int(counts)
 
     def set_positions(self, positions: inputs.Values) -> None:
@@ -134,12 +193,12 @@ class Controls(Queries):
                 the loops cannot take. Nothing changes then.
         """
         values, given = inputs.overlay(self.model, self.positions, positions, "The position")
-        self._set_state("positions", values, given, strict=isinstance(positions, Mapping))
+        self._worlds.set_state("positions", values, given, strict=isinstance(positions, Mapping))
 
     def set_velocities(self, velocities: inputs.Values) -> None:
         """Set velocities, by name or all at once. Mimic followers and loops follow."""
         values, given = inputs.overlay(self.model, self.velocities, velocities, "The velocity")
-        self._set_state("velocities", values, given, strict=False)
+        self._worlds.set_state("velocities", values, given, strict=False)
 
     def set_targets(self, targets: inputs.Values) -> None:
         """Set the drives' target positions, by name or all at once."""
@@ -186,23 +245,92 @@ class Controls(Queries):
             "applied_efforts": applied_efforts,
         }
         tape = checked_tape(self.positions, self.model.dof_names, given, steps, record, out)
-        self._play(tape, progress)
+        self._worlds.play(tape, progress)
         return tape.outputs
 
-    def _refuse_not_finite(self, link_wrenches: Array) -> None:
-        for name in INPUTS:
-            inputs.refuse_not_finite(getattr(self, name), name, self.model.dof_names)
-        inputs.refuse_not_finite(link_wrenches.sum(axis=-1), "link_wrenches", self.model.link_names)
-        raise InputError("The inputs are so large that they overflow. Give values in SI units.")
+    def compile(self) -> None:
+        """Compile or load the kernels now, so that no later step waits for them."""
+        self._worlds.compile()
 
-    def _divergence(self, failed: float) -> str:
-        if failed == CROWDED:
-            return (
-                f"more than {len(self._world.memory.contacts)} points were in contact at once. "
-                "Start the shapes apart, exclude pairs of them, or use a shorter dt."
-            )
-        name = self._world.layout.coordinates.names[int(failed) - 1]
-        return (
-            f"{name!r} was moving fastest. The state is that of the step before. Use a shorter "
-            "dt, add damping or armature, or check the efforts and the inertias."
-        )
+    def reset(self, mask: ArrayLike | None = None) -> None:
+        """Put the worlds where `mask` is true, or all, back to the model's start.
+
+        That covers their motion, commands, link wrenches, broken joints and `diverged`, and the
+        time of a `Simulation`. Their parameters, tendons and masses stay.
+        """
+        self._worlds.reset(inputs.mask(mask, self._worlds.shape))
+
+    def snapshot(self) -> Snapshot:
+        """Return the state, from which `restore` replays bit for bit."""
+        return self._worlds.snapshot()
+
+    def restore(self, snapshot: Snapshot) -> None:
+        """Go to the state of a snapshot of this model. The parameters stay as they are.
+
+        That of a `Simulation` goes to every world of a batch.
+        """
+        if not isinstance(snapshot, Snapshot):
+            raise InputError(f"The snapshot is {snapshot!r}. Give one that snapshot() returned.")
+        snapshot.check_fits(self.model, self._worlds.count if self._worlds.shape else None)
+        self._worlds.restore(snapshot)
+
+    def _disabled_joints(self, world: World) -> tuple[str, ...]:
+        return tuple(name for name in self.model.joint_names if name in world.layout.off)
+
+    def disable_joint(self, joint: str, mask: ArrayLike | None = None) -> None:
+        """Switch a joint off. Its entries freeze, and all links keep their velocities.
+
+        In a batch, that is in the worlds where `mask` is true, or in all. Each of them then steps
+        by itself, and so more slowly, until it is reset.
+        """
+        self._switch(joint, mask, EventKind.DISABLED)
+
+    def enable_joint(self, joint: str, mask: ArrayLike | None = None) -> None:
+        """Switch on a joint that is off or broken. Its two sides snap together, with momentum kept.
+
+        Raises:
+            InputError: If it would make a loop that cannot close. It then stays off.
+        """
+        self._switch(joint, mask, EventKind.ENABLED)
+
+    def _switch(self, joint: str, mask: ArrayLike | None, kind: EventKind) -> None:
+        worlds, name = self._worlds, self.model.joint(joint).name
+        due = [
+            index
+            for index in np.flatnonzero(inputs.mask(mask, worlds.shape)).tolist()
+            if (name in worlds.alone.get(index, self._world).layout.off)
+            == (kind is EventKind.ENABLED)
+        ]
+        worlds.change(lambda world, _: switch(world, name, kind), due, alone=True)
+
+    def move_link(
+        self, link: str, *, pose: ArrayLike | None = None, velocity: ArrayLike | None = None
+    ) -> None:
+        """Move a kinematic link.
+
+        Args:
+            link: Its name.
+            pose: A 4x4 pose in the world, to which it jumps with all that hangs on it.
+            velocity: As `link_velocity`, kept until the next call. What it carries feels the jolt.
+        """
+        worlds = self._worlds
+        poses = inputs.for_each(pose, worlds.shape, (4, 4), "The pose")
+        twists = inputs.for_each(velocity, worlds.shape, (6,), "The velocity")
+        worlds.change(lambda w, i: move_link(w, link, poses[i], twists[i]), range(worlds.count))
+
+    def edited(self: Self, model: Model) -> Self:
+        """Return the same for an edited model, with this one's time, motion and commands.
+
+        Parts are matched by name. Where a new joint joins old links, momentum is kept.
+        """
+        options, old = self._options(), self._worlds
+        if tuple(self.gravity) == self.model.gravity:
+            options["gravity"] = None
+        other = type(self)(model, **options)  # type: ignore[call-arg]
+        old.accept()
+        for index in range(old.count):
+            source = old.load(index)
+            carry_over(source, other._worlds.load(index, alone=bool(source.events)))
+            other._worlds.store(index)
+        other._worlds.start_clock(self.time)
+        return other

@@ -38,23 +38,21 @@ def finite(value: Any, shape: tuple[int, ...], what: str) -> Array:
     return array
 
 
-def for_each(value: Any, worlds: int, shape: tuple[int, ...], what: str) -> Any:
+def for_each(value: Any, worlds: tuple[int, ...], shape: tuple[int, ...], what: str) -> Any:
     """Return an item for each world, from one of that shape, one for each, or None."""
     if value is None:
-        return [None] * worlds
+        return [None] * math.prod(worlds)
     each = numbers(value, what).ndim > len(shape)
-    return np.broadcast_to(
-        finite(value, (worlds, *shape) if each else shape, what), (worlds, *shape)
-    )
+    items = finite(value, (*worlds, *shape) if each else shape, what)
+    return np.broadcast_to(items, (math.prod(worlds), *shape))
 
 
-def mask(value: Any, worlds: int) -> Mask:
+def mask(value: Any, worlds: tuple[int, ...]) -> Mask:
     """Return a truth value for each world. None is all of them."""
     array = np.ones(worlds, bool) if value is None else np.asarray(value)
-    if array.dtype != bool or array.shape != (worlds,):
-        raise InputError(
-            f"The mask has type {array.dtype} and shape {array.shape}. Give {worlds} booleans."
-        )
+    if array.dtype != bool or array.shape != worlds:
+        wanted = f"{worlds[0]} booleans" if worlds else "True or False"
+        raise InputError(f"The mask has type {array.dtype} and shape {array.shape}. Give {wanted}.")
     return array
 
 

@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 from numpy.typing import ArrayLike
 
-from articulated_sim.engine.linearisation import hard_rows
 from articulated_sim.engine.settings import Settings
-from articulated_sim.engine.settling import settle_first
-from articulated_sim.engine.world import World
+from articulated_sim.engine.worlds.linearisation import hard_rows
+from articulated_sim.engine.worlds.settling import settle_first
+from articulated_sim.engine.worlds.world import World
 from articulated_sim.model.model import Model
 from articulated_sim.model.rotations import Array
 
@@ -31,8 +31,7 @@ class Kinematics:
 
     def __init__(self, model: Model, *, gravity: ArrayLike | None = None) -> None:
         settings = Settings.checked(model, gravity=gravity)
-        off = [joint.name for joint in model.joints if not joint.enabled]
-        self.world = world = World(model.replace(contact=None), settings, off)
+        self.world = world = World(model.replace(contact=None), settings)
         self.positions = world.positions[: world.layout.public]
         world.velocities[:] = 0.0
         world.mark_settled()

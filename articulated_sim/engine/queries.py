@@ -2,26 +2,23 @@
 
 from __future__ import annotations
 
-from abc import ABC, abstractmethod
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
-from articulated_sim.engine import inputs, links
-from articulated_sim.engine.answers import Question
-from articulated_sim.engine.contact import report
-from articulated_sim.engine.linearisation import widest_gap
-from articulated_sim.engine.records import FROZEN
-from articulated_sim.engine.world import World
-from articulated_sim.engine.wrenches import joint_wrenches
+from articulated_sim.engine import inputs
+from articulated_sim.engine.calls.answers import Question
+from articulated_sim.engine.worlds.contacts import penetration
+from articulated_sim.engine.worlds.linearisation import widest_gap
+from articulated_sim.engine.worlds.links import energy
+from articulated_sim.engine.worlds.worlds import Worlds
 from articulated_sim.model.model import Model
 from articulated_sim.model.rotations import Array
 
 INPUTS: dict[Question, str] = {"inverse_dynamics": "accelerations", "forward_dynamics": "efforts"}
 
 
-class Queries(ABC):
+class Queries:
     """Shapes are those of one world; a batch adds a leading axis. `out` takes the result.
 
     The dynamics are the tree's, ``M a + coriolis + gravity = effort``, with armature in M. The
@@ -30,29 +27,17 @@ class Queries(ABC):
 
     model: Model
     positions: Any
+    _worlds: Worlds
 
-    @abstractmethod
-    def _for_each_world(self, compute: Callable[[World], Any]) -> Any:
-        """Return ``compute(world)``, stacked over the worlds of a batch."""
-
-    @abstractmethod
     def _ask(self, question: Question, out: Array | None, given: Any = None) -> Array:
         """Return what the back end computes, from `given` values by name or in an array."""
-
-    def _centroid(self) -> Array:
-        return self._for_each_world(centroid)
-
-    def _contact_wrenches(self) -> Array:
-        return self._for_each_world(report.contact_wrenches)
-
-    def _joint_wrench(self, joint: str) -> Array:
-        return self._for_each_world(lambda world: joint_wrenches(world)[joint])
-
-    def _spread(self, question: Question, given: Any) -> Array:
-        values = np.zeros_like(self.positions)
-        if question not in INPUTS:
-            return values
-        return inputs.overlay(self.model, values, given, INPUTS[question])[0]
+        if isinstance(question, tuple):
+            self.model.link_index(question[1])
+        elif question in INPUTS:
+            zeros = np.zeros_like(self.positions)
+            given = inputs.overlay(self.model, zeros, given, INPUTS[question])[0]
+        result = self._worlds.answer(question, given, out)
+        return result if result is out else inputs.deliver(result, out)
 
     def link_pose(self, link: str, *, out: Array | None = None) -> Array:
         """Return a link's pose in the world, shape (4, 4)."""
@@ -103,64 +88,33 @@ class Queries(ABC):
         """
         if all(joint != each.name for each in self.model.all_joints):
             self.model.joint(joint)
-        return inputs.deliver(self._joint_wrench(joint), out)
+        return inputs.deliver(self._worlds.joint_wrench(joint), out)
 
     def contact_wrenches(self, *, out: Array | None = None) -> Array:
         """Return the net contact force and torque on each link, as in `link_wrenches`."""
-        return inputs.deliver(self._contact_wrenches(), out)
+        return self._ask("contact_wrenches", out)
 
     def contact_wrench(self, link: str, *, out: Array | None = None) -> Array:
         """Return the net contact force [N] and torque [N m] at a link's origin, in world axes."""
         index = self.model.link_index(link)
-        return inputs.deliver(self._contact_wrenches()[..., index, :], out)
+        return inputs.deliver(self.contact_wrenches()[..., index, :], out)
 
     def penetration(self) -> Any:
         """Return the deepest overlap of any two shapes that may touch [m]."""
-        return self._for_each_world(report.penetration)
+        return self._worlds.stacked(penetration)
 
     def center_of_mass(self, *, out: Array | None = None) -> Array:
         """Return the centre of mass of all links, in the world [m]."""
-        return inputs.deliver(self._centroid()[..., 6:], out)
+        return inputs.deliver(self._worlds.answer("centroid")[..., 6:], out)
 
     def momentum(self, *, out: Array | None = None) -> Array:
         """Return the linear momentum [kg m/s], then the angular one about the centre of mass."""
-        return inputs.deliver(self._centroid()[..., :6], out)
+        return inputs.deliver(self._worlds.answer("centroid")[..., :6], out)
 
     def energy(self) -> Any:
         """Return the energy of motion, gravity, tendons and soft limits [J], but not of drives."""
-        return self._for_each_world(_energy)
+        return self._worlds.stacked(energy)
 
     def loop_error(self) -> Any:
         """Return the widest gap of any loop [m]."""
-        return self._for_each_world(widest_gap)
-
-
-def _motion(world: World) -> links.Motion:
-    world.kernels.update_bodies()
-    return links.Motion(world)
-
-
-def centroid(world: World) -> Array:
-    """Return the momentum about the centre of mass, then that centre."""
-    motion = _motion(world)
-    arms = motion.centers - motion.center_of_mass
-    momentum = links.wrench_about_origin(motion.momenta, arms).sum(axis=0)
-    return np.append(momentum, motion.center_of_mass)
-
-
-def _energy(world: World) -> float:
-    memory, motion, count = world.memory, _motion(world), world.memory.count
-    gravities = memory.bodies["gravity"][world.layout.link_bodies]
-    weights = (motion.masses * (world.layout.link_bodies != 0))[:, None] * gravities
-    energy = 0.5 * np.vdot(motion.twists, motion.momenta) - np.vdot(weights, motion.centers)
-    with world.borrowed():
-        if memory.stiffness[world.layout.public :].any() or memory.limit_stiffness.any():
-            world.kernels.measure_rows()
-        q, lower, upper = world.positions, memory.lower[:count], memory.upper[:count]
-        excess = np.where(lower <= upper, q - np.clip(q, lower, upper), 0.0)
-        hidden = np.arange(count) >= world.layout.public
-        tendon = hidden & (memory.acceleration_drive[:count] == 0)
-        stored = tendon * memory.stiffness[:count] * (q - memory.targets[:count]) ** 2
-        stored += memory.limit_stiffness[:count] * excess**2
-        stored += memory.armature[:count] * world.velocities**2
-    return float(energy + 0.5 * stored[memory.roles[:count] != FROZEN].sum())
+        return self._worlds.stacked(widest_gap)

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from articulated_sim.engine import inputs
-from articulated_sim.errors import InputError, suggestion
+from articulated_sim.errors import InputError
 from articulated_sim.model.findings import Choice
 from articulated_sim.model.model import Model
 from articulated_sim.model.rotations import Array
@@ -36,12 +36,7 @@ Chosen = TypeVar("Chosen", bound=Choice)
 
 
 def _choice(kind: type[Chosen], value: Any) -> Chosen:
-    try:
-        return kind(value)
-    except ValueError:
-        known = [choice.value for choice in kind]
-        message = f"There is no {kind.__name__.lower()} {value!r}. {suggestion(value, known)}"
-        raise InputError(message) from None
+    return kind(inputs.choice(value, [choice.value for choice in kind], kind.__name__.lower()))
 
 
 def _default_integrator(backend: Backend) -> Integrator:
@@ -88,10 +83,3 @@ class Settings:
             inputs.count(iterations, "iterations", least=1),
             inputs.positive(tolerance, "tolerance"),
         )
-
-    def arguments(self, model: Model) -> dict[str, Any]:
-        """Return the arguments that make these settings, with None where `model` implies one."""
-        arguments = dict(vars(self))
-        if tuple(self.gravity) == model.gravity:
-            arguments["gravity"] = None
-        return arguments

@@ -10,11 +10,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from articulated_sim.engine import links
 from articulated_sim.engine.inputs import Mask
 from articulated_sim.engine.kinematics import Kinematics
-from articulated_sim.engine.linearisation import hard_rows
-from articulated_sim.engine.records import FROZEN, IMPLIED, MOVED
+from articulated_sim.engine.tables.records import FROZEN, IMPLIED, MOVED
+from articulated_sim.engine.worlds import links
+from articulated_sim.engine.worlds.linearisation import hard_rows
 from articulated_sim.model.couplings import Mimic
 from articulated_sim.model.model import Model
 from articulated_sim.model.repairs import repair_limits

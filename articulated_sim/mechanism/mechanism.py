@@ -9,8 +9,8 @@ from numpy.typing import ArrayLike
 
 from articulated_sim._fields import LARGEST
 from articulated_sim.engine import inputs as checks
-from articulated_sim.engine.linearisation import widest_gap
-from articulated_sim.engine.pursuit import HEADING, POSITIONS
+from articulated_sim.engine.tables.pursuit import HEADING, POSITIONS
+from articulated_sim.engine.worlds.linearisation import widest_gap
 from articulated_sim.errors import InputError
 from articulated_sim.mechanism.forces.analysis import Analysis
 from articulated_sim.mechanism.inputs import Inputs, Values

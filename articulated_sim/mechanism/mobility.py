@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from articulated_sim.engine import links
 from articulated_sim.engine.inputs import Mask
+from articulated_sim.engine.worlds import links
 from articulated_sim.mechanism.linkage import Linkage, independent, null_space, tied
 from articulated_sim.mechanism.solution import Solution
 from articulated_sim.model.rotations import Array

@@ -13,9 +13,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from articulated_sim.engine import inputs as checks
-from articulated_sim.engine import links
-from articulated_sim.engine.linearisation import linearise
-from articulated_sim.engine.pursuit import HEADING, ITERATIONS, POSITIONS, REPORT
+from articulated_sim.engine.tables.pursuit import HEADING, ITERATIONS, POSITIONS, REPORT
+from articulated_sim.engine.worlds import links
+from articulated_sim.engine.worlds.linearisation import linearise
 from articulated_sim.errors import InputError, ModelError
 from articulated_sim.mechanism.solution import Solution
 from articulated_sim.model.findings import Finding, Severity

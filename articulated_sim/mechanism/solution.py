@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, TypeVar
 
 import numpy as np
 
-from articulated_sim.engine import links
-from articulated_sim.engine.pursuit import HEADING, ITERATIONS, POSITIONS, REPORT
+from articulated_sim.engine.tables.pursuit import HEADING, ITERATIONS, POSITIONS, REPORT
+from articulated_sim.engine.worlds import links
 from articulated_sim.errors import InputError
 from articulated_sim.mechanism import rates
 from articulated_sim.model.findings import Finding

@@ -10,8 +10,7 @@ import numpy as np
 
 from articulated_sim._text import si_unit
 from articulated_sim.engine.inputs import Mask
-from articulated_sim.engine.linearisation import misfit
-from articulated_sim.engine.pursuit import (
+from articulated_sim.engine.tables.pursuit import (
     AT_LIMIT,
     POSITIONS,
     REPORT,
@@ -19,7 +18,8 @@ from articulated_sim.engine.pursuit import (
     WIDEST,
     pursuit,
 )
-from articulated_sim.engine.records import MOVED
+from articulated_sim.engine.tables.records import MOVED
+from articulated_sim.engine.worlds.linearisation import misfit
 from articulated_sim.mechanism.linkage import Linkage, independent, tied
 from articulated_sim.model.findings import Finding, Severity
 from articulated_sim.model.rotations import Array

@@ -6,7 +6,7 @@ import math
 import time
 from collections.abc import Sequence
 
-from articulated_sim.engine.actuation import actuated_axes
+from articulated_sim.engine.drives.actuation import actuated_axes
 from articulated_sim.model.dof import Dof
 from articulated_sim.ros.program import OnSignal, run_program
 

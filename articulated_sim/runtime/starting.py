@@ -34,8 +34,8 @@ def start_live(
 
         plant = KinematicPlant(model, dt=dt)
     else:
+        from articulated_sim.engine.drives.tuning import with_drives
         from articulated_sim.engine.simulation import Simulation
-        from articulated_sim.engine.tuning import with_drives
 
         driven = model if passive else with_drives(model)
         plant = DynamicPlant(Simulation(driven, dt=dt, integrator=integrator, backend=backend))

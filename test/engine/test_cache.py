@@ -104,7 +104,7 @@ def test_entries_that_nothing_has_used_for_a_month_are_removed(cache):
 
 def test_an_edit_to_a_helper_in_another_file_is_noticed_and_both_versions_are_kept(cache, tmp_path):
     package = shutil.copytree(Path(articulated_sim.__file__).parent, tmp_path / "articulated_sim")
-    with (package / "engine" / "kernels" / "rotations.py").open("a") as source:
+    with (package / "engine" / "physics" / "rotations.py").open("a") as source:
         source.write("\n@inline\ndef sincos(x):\n    return 0.25, 0.75\n")
     assert finish(start(cache, tmp_path))[0] == "0.25"
     assert finish(start(cache)) == (SINE, "")

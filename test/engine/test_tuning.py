@@ -16,7 +16,7 @@ from articulated_sim import (
     load,
     with_drives,
 )
-from articulated_sim.engine.loads import axis_loads
+from articulated_sim.engine.drives.sizes import axis_loads
 from benchmarks.support import mechanisms
 
 

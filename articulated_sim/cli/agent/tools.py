@@ -12,8 +12,8 @@ from pydantic import Field
 from articulated_sim._text import unconverged
 from articulated_sim.cli.agent import answers
 from articulated_sim.cli.agent.answers import Answer
+from articulated_sim.engine.drives.tuning import with_drives
 from articulated_sim.engine.simulation import Simulation
-from articulated_sim.engine.tuning import with_drives
 from articulated_sim.errors import InputError
 from articulated_sim.formats.files import load
 from articulated_sim.formats.native.codec import decode

@@ -18,7 +18,7 @@ from typing import Any, NamedTuple
 from articulated_sim._atomic import atomic_path
 from articulated_sim.engine.compiler import cpu
 from articulated_sim.engine.compiler.sources import with_imports
-from articulated_sim.engine.kernels.language import Kernel
+from articulated_sim.engine.physics.language import Kernel
 from articulated_sim.engine.target import LANES, Target
 
 CHECKED = os.environ.get("NUMBA_BOUNDSCHECK", "0") not in ("", "0")  # whether indices are checked

@@ -8,14 +8,14 @@ from __future__ import annotations
 
 from functools import cache
 
-from articulated_sim.engine.kernels.language import (
+from articulated_sim.engine.physics.language import (
     Kernel,
     Object,
     inline,
     integers_at,
     numbers_at,
 )
-from articulated_sim.engine.tables import Workspace
+from articulated_sim.engine.tables.workspace import Workspace
 
 _TYPE = object.__basicsize__ // 8 - 1  # in words from the object's address
 _DATA, _RANK, _DIMENSIONS, _STRIDES, _BASE, _DTYPE, _FLAGS = range(_TYPE + 1, _TYPE + 8)

@@ -18,9 +18,9 @@ from typing import Any
 
 from articulated_sim.engine.compiler import cache as disk
 from articulated_sim.engine.compiler import cpu
-from articulated_sim.engine.kernels.language import Kernel
-from articulated_sim.engine.memory import Memory
-from articulated_sim.engine.tables import TABLES
+from articulated_sim.engine.physics.language import Kernel
+from articulated_sim.engine.tables.memory import Memory
+from articulated_sim.engine.tables.workspace import TABLES
 from articulated_sim.engine.target import Target
 from articulated_sim.errors import InputError
 

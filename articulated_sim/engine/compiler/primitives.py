@@ -1,4 +1,4 @@
-"""What the words of `kernels.language`, and the built-ins that kernels may call, compile to."""
+"""What the words of `physics.language`, and the built-ins that kernels may call, compile to."""
 
 from __future__ import annotations
 
@@ -30,8 +30,8 @@ from articulated_sim.engine.compiler.workspace import (
     slots,
     store,
 )
-from articulated_sim.engine.kernels import language
-from articulated_sim.engine.kernels.language import Function
+from articulated_sim.engine.physics import language
+from articulated_sim.engine.physics.language import Function
 
 PRIMITIVES: dict[Any, Callable[..., Any]] = {}
 _OUTSIDE = "outside the workspace"  # a region

@@ -15,8 +15,8 @@ from articulated_sim.engine.compiler.workspace import (
     W,
     shape_of,
 )
-from articulated_sim.engine.kernels.language import Integers, Kernel, Matrix, Object, Vector
-from articulated_sim.engine.tables import Workspace
+from articulated_sim.engine.physics.language import Integers, Kernel, Matrix, Object, Vector
+from articulated_sim.engine.tables.workspace import Workspace
 
 _SHAPES = {
     type(None): None,

@@ -12,7 +12,7 @@ from articulated_sim.engine.compiler.primitives import pointer
 from articulated_sim.engine.compiler.signatures import Signature, registers
 from articulated_sim.engine.compiler.translator import KernelError, expand
 from articulated_sim.engine.compiler.workspace import Grid, Table, Tables, W
-from articulated_sim.engine.kernels.language import Kernel, Object
+from articulated_sim.engine.physics.language import Kernel, Object
 from articulated_sim.engine.target import Target
 
 

@@ -28,7 +28,7 @@ from articulated_sim.engine.compiler.primitives import PRIMITIVES
 from articulated_sim.engine.compiler.signatures import call_stage
 from articulated_sim.engine.compiler.sources import source
 from articulated_sim.engine.compiler.workspace import Grid, Table, Tables, checked, load, row, store
-from articulated_sim.engine.kernels.language import Kernel
+from articulated_sim.engine.physics.language import Kernel
 
 Paths = list[Path]
 

@@ -13,9 +13,9 @@ from articulated_sim.engine.compiler.numbers import (
     fieldwise,
     leaves,
 )
-from articulated_sim.engine.declaration import PARAMETER, SHARED
-from articulated_sim.engine.records import Number
-from articulated_sim.engine.tables import SLOTS, TABLES
+from articulated_sim.engine.tables.declaration import PARAMETER, SHARED
+from articulated_sim.engine.tables.records import Number
+from articulated_sim.engine.tables.workspace import SLOTS, TABLES
 from articulated_sim.engine.target import LANES
 
 W = Value(POINTER, "%w")

@@ -3,24 +3,26 @@
 from __future__ import annotations
 
 import math
+import operator
 from collections.abc import Callable, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor, wait
+from functools import reduce
 from typing import Any
 
 import numpy as np
 
-from articulated_sim.engine.answers import PROBING, Question
+from articulated_sim.engine.build.parameters import Laws, Tuning, laws_of
+from articulated_sim.engine.calls.answers import PROBING, Question
+from articulated_sim.engine.calls.rollouts import Tape, channel, channel_table
 from articulated_sim.engine.inputs import Mask
-from articulated_sim.engine.memory import Memory, aligned_zeros
-from articulated_sim.engine.parameters import Laws, choose_stages, laws_of, locked
-from articulated_sim.engine.records import LOAD, STORE
-from articulated_sim.engine.rollouts import Tape, channel, channel_table
-from articulated_sim.engine.tables import SLOTS
+from articulated_sim.engine.tables.memory import Memory, aligned_zeros, item_dtype
+from articulated_sim.engine.tables.records import CROWDED, LOAD, STORE
+from articulated_sim.engine.tables.workspace import INPUTS, SLOTS, STATE, TABLES
 from articulated_sim.engine.target import Target
-from articulated_sim.engine.world import INPUTS, STATE, World
-from articulated_sim.engine.worlds.masses import body_tables
+from articulated_sim.engine.worlds.world import World
 from articulated_sim.model.rotations import Array
 
+_ITEMS = {name: item_dtype(table.item).shape for name, table in TABLES.items()}
 _WORTH_A_THREAD = 1_000  # in units of `Tiles.work`
 
 
@@ -39,26 +41,38 @@ class Tiles:
     """
 
     def __init__(self, world: World, worlds: int, target: Target, threads: int) -> None:
-        self._target, lanes = target, target.width
-        single, tiles, dtype = world.memory, math.ceil(worlds / lanes), np.dtype(target.number)
-        self.worlds, self.lanes, self.work = worlds, lanes, tiles * max(single.count, 1)
-        self._layout, self._places = world.layout, single.places
-        self.state = np.empty((len(STATE), worlds, single.count), dtype)
-        self.state[:] = np.array([getattr(single, name)[: single.count] for name in STATE])[:, None]
+        single, tiles = world.memory, math.ceil(worlds / target.width)
+        self.worlds, self.lanes, self.work = worlds, target.width, tiles * max(single.count, 1)
+        self._target, self._layout, self._threads = target, world.layout, min(threads, tiles)
+        self._laws = {name: values.copy() for name, values in laws_of(single).items()}
+        self._shared = {"options": single.options.copy(), "charted": single.charted.copy()}
+        self.state = np.empty((len(STATE), worlds, single.count), target.number)
         self.tables = dict(zip(STATE, self.state, strict=True))
-        self.memories = aligned_zeros(tiles * len(single.memory) * lanes, dtype)
-        self.memories = self.memories.reshape(tiles, -1, lanes)
-        self.memories[:] = single.memory[:, None]
         self.varied: dict[str, Array] = {}
         self.clocks = np.zeros(tiles, np.int64)
-
-        shared = {"options": single.options.copy(), "charted": single.charted.copy()}
-        self._workers = [self._workspace(single, shared) for _ in range(min(threads, tiles))]
-        self._options, self._locked = shared["options"], world.locked
-        self._kernels: list[Any] = []
         self._pool, self._pending = ThreadPoolExecutor(threads), list[Future[Any]]()
-        self._own = self._addresses(self.memories)
+        self._allocate(0)
+        self._tuning = Tuning(self._workers[0], self._laws)
+        self.write_tables(np.ones(worlds, bool), world.snapshot().tables)
         self.vary({})
+
+    def _allocate(self, contacts: int) -> None:
+        self._workers = [self._workspace(contacts) for _ in range(self._threads)]
+        self._kernels: list[Any] = []
+        self._places, shape = self._workers[0].places, (len(self.clocks), -1, self.lanes)
+        size = len(self.clocks) * self._workers[0].memory.size
+        self.memories = aligned_zeros(size, self.state.dtype).reshape(shape)
+        self._own = self._addresses(self.memories)
+
+    def _make_room(self, contacts: int) -> None:
+        old, places = self.memories, self._places
+        self._allocate(contacts)
+        for name, place in places.items():
+            self.memories[:, self._places[name]][:, : place.stop - place.start] = old[:, place]
+
+    @property
+    def _room(self) -> int:
+        return len(self._workers[0].contacts)
 
     def _addresses(self, memories: Array) -> Any:
         return np.array(
@@ -69,21 +83,17 @@ class Tiles:
             ]
         )
 
-    def _workspace(self, single: Memory, shared: Mapping[str, Any]) -> Memory:
-        memory = self._layout.allocate(self._target, shared)
-        for name, values in laws_of(single).items():
-            memory.numbers(name)[: single.count] = values[:, None]
-        links = (values[None] for values in self._layout.mass_properties)
-        for name, table in body_tables(self._layout, *links).items():
-            fixed = table.reshape(len(single.bodies), -1)[0]  # for the centre of mass
-            memory.numbers(name)[: len(fixed)] = fixed[:, None]
+    def _workspace(self, contacts: int) -> Memory:
+        memory = self._layout.allocate(self._target, self._shared, contacts)
+        for name, values in self._laws.items():
+            memory.numbers(name)[: memory.count] = values[:, None]
         memory.watching[0] = True
         return memory
 
     def vary(self, tables: Mapping[str, Array]) -> None:
         """Load these tables for each world from now on. The others cost no memory traffic."""
         self.varied.update(tables)
-        self._options["link_wrenches"] = "link_wrenches" in self.varied
+        self._shared["options"]["link_wrenches"] = "link_wrenches" in self.varied
         loaded = {name: self.tables[name] for name in INPUTS} | self.varied
         stored = {name: self.tables[name] for name in ("positions", "velocities", "efforts")}
         self._channels = channel_table(
@@ -94,21 +104,19 @@ class Tiles:
             ]
         )
 
-    def retune(self, laws: Laws) -> None:
-        """Choose the stages that new parameters need, as `World.accept_parameters` does."""
-        before = self._options.copy()
-        choose_stages(self._workers[0], laws)
-        self._options["soft_limits"] |= self.memories[:, self._places["spring_pieces"]].any()
-        if self._options["loads"] > before["loads"]:
-            self.memories[:, self._places["age"]] = 0.0
-        if self._options != before:
+    def retune(self, laws: Laws, tables: Mapping[str, Array]) -> None:
+        """Take new parameters, and the other tables that differ between worlds."""
+        self.vary({name: values for name, values in laws.items() if values.ndim > 1} | {**tables})
+
+        def clear(name: str, worlds: Any) -> None:
+            self._remember(np.broadcast_to(worlds, self.worlds), 0.0, self._places[name])
+
+        if self._tuning.accept(self._workers[0], laws, clear):
             self._kernels = []
-        relocked, self._locked = (locked(laws) != self._locked).any(axis=-1), locked(laws)
-        self.remember(np.broadcast_to(relocked, self.worlds), 0.0, "leeway")
 
     def _compiled(self) -> list[Any]:
         if not self._kernels:
-            from articulated_sim.engine.compiled import Compiled
+            from articulated_sim.engine.calls.compiled import Compiled
 
             self._kernels = [Compiled(self._layout, memory) for memory in self._workers]
         return self._kernels
@@ -117,14 +125,25 @@ class Tiles:
         """Return each thread's kernel for steps."""
         return [each.advance_tiles for each in self._compiled()]
 
-    def run(self, tape: Tape, steps: int, stop: int) -> bool:
-        """Step the tiles until their clocks read `stop`, and return whether anything went wrong."""
-        channels, clocks, kernels = self._channels, self.clocks[:, None], self.compile()
+    def run(self, tape: Tape, steps: int, stop: int) -> int:
+        """Step the tiles until their clocks read `stop`. Return a bit for each status met."""
+        channels, clocks, statuses = self._channels, self.clocks[:, None], 0
         if len(tape.channels):
             fed = [channel(STORE, name, self.tables[name][:, None]) for name in tape.inputs]
             channels = np.concatenate([channels, tape.channels, channel_table(fed)])
-        shared = self._own, channels, clocks
-        return any(self._share(lambda i, *ends: kernels[i](*shared, *ends, stop), steps))
+
+        def work(thread: int, first: int, end: int) -> int:
+            return self._kernels[thread].advance_tiles(
+                self._own, channels, clocks, first, end, stop
+            )
+
+        while True:
+            self.compile()
+            met = reduce(operator.or_, self._share(work, steps))
+            statuses |= met & ~(1 << CROWDED)
+            if not met & 1 << CROWDED:
+                return statuses
+            self._make_room(self._room + 1)
 
     def answer(self, question: Question, given: Array | None, out: Any) -> Array:
         """Return a query's result for each world. It is `out` if the kernels can write to that."""
@@ -142,7 +161,11 @@ class Tiles:
         memories = self.memories.copy() if question in PROBING else self.memories
         places = self._own if memories is self.memories else self._addresses(memories)
         shared = places, self._channels, arrays
-        self._share(lambda i, *ends: self._kernels[i].in_tiles(question)(*shared, *ends), 1)
+        if any(
+            self._share(lambda i, *ends: self._kernels[i].in_tiles(question)(*shared, *ends), 1)
+        ):
+            self._make_room(self._room + 1)
+            return self.answer(question, given, out)
         return result if whole == shown else result[tuple(map(slice, (self.worlds, *shown)))]
 
     def _share(self, work: Callable[..., Any], steps: int) -> list[Any]:
@@ -168,9 +191,10 @@ class Tiles:
         """Wait for the work that was started last."""
         wait(self._pending)
 
-    def memory_of(self, world: int) -> Array:
-        """Return a view of what one world's steps remember."""
-        return self.memories[world // self.lanes, :, world % self.lanes]
+    def memory_of(self, world: int) -> dict[str, Array]:
+        """Return views of what one world's steps remember."""
+        numbers = self.memories[world // self.lanes, :, world % self.lanes]
+        return {n: numbers[place].reshape(-1, *_ITEMS[n]) for n, place in self._places.items()}
 
     def remembered(self, name: str) -> Array:
         """Return a copy of a table of the memories, shape (worlds, numbers)."""
@@ -178,15 +202,36 @@ class Tiles:
         rows = table.swapaxes(1, 2).reshape(len(table) * self.lanes, table.shape[1])
         return rows[: self.worlds].copy()
 
-    def recall(self, name: str, values: Array) -> None:
-        """Undo `remembered`. The table may have been padded for other lanes."""
-        table = self.memories[:, self._places[name]][:, : values.shape[1]]
-        rows = np.pad(values[:, : table.shape[1]], ((0, -self.worlds % self.lanes), (0, 0)), "edge")
-        table[:] = rows.reshape(len(table), self.lanes, table.shape[1]).swapaxes(1, 2)
+    def copy_tables(self) -> dict[str, Array]:
+        """Return the `STATE` and `MEMORY` tables, in a form that doesn't depend on the lanes."""
+        tables = {name: rows.copy() for name, rows in self.tables.items()}
+        tables["link_wrenches"] = np.zeros((self.worlds, len(self._layout.link_bodies), 6))
+        tables["link_wrenches"] += self.varied.get("link_wrenches", 0.0)
+        counts = self._workers[0].counts | {"contact": self._contacts_kept()}
+        for name, place in self._places.items():
+            length = (place.stop - place.start) // math.prod(_ITEMS[name])
+            rows = self.remembered(name).reshape(self.worlds, length, *_ITEMS[name])
+            tables[name] = rows[:, : counts[TABLES[name].per]].copy()
+        return tables
 
-    def remember(self, worlds: Mask, values: Any, name: str | None = None) -> None:
-        """Write to the memories of some worlds: to one table, or to all."""
+    def _contacts_kept(self) -> int:
+        return int(self.memories[:, self._places["old_contact_count"]].max())
+
+    def write_tables(self, worlds: Mask, tables: Mapping[str, Array]) -> None:
+        """Undo `copy_tables`, or write one world's tables to some worlds."""
+        if (contacts := int(tables["old_contact_count"].max())) > self._room:
+            self._make_room(contacts)
+        each = tables["positions"].shape[:-1]
+        numbers = np.zeros((*each, self.memories.shape[1]))
+        for name, place in self._places.items():
+            values = tables[name].reshape(*each, tables[name].size // math.prod(each))
+            numbers[..., place][..., : values.shape[-1]] = values[..., : place.stop - place.start]
+        for name, rows in self.tables.items():
+            rows[worlds] = tables[name]
+        spare = (0, -self.worlds % self.lanes), (0, 0)
+        self._remember(worlds, np.pad(numbers, spare, "edge") if each else numbers, slice(None))
+
+    def _remember(self, worlds: Mask, values: Any, place: slice) -> None:
         # The spare lanes of the last tile step copies of the last world.
         lanes = np.pad(worlds, (0, -self.worlds % self.lanes), "edge").reshape(-1, self.lanes)
-        place = self._places[name] if name else slice(None)
         self.memories.swapaxes(1, 2)[lanes, place] = values

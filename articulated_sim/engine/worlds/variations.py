@@ -1,51 +1,26 @@
-"""What may differ between the worlds of a batch, besides their state."""
+"""What users may change in each world, besides its state."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 
 from articulated_sim.engine import inputs
-from articulated_sim.engine.parameters import check_parameters, laws_of
-from articulated_sim.engine.tables import PARAMETERS
-from articulated_sim.engine.world import World
-from articulated_sim.engine.worlds.masses import body_tables, check_masses
-from articulated_sim.engine.worlds.tiles import Tiles
-from articulated_sim.errors import suggestion
+from articulated_sim.engine.build.masses import body_tables, check_masses
+from articulated_sim.engine.build.parameters import check_parameters, laws_of
+from articulated_sim.engine.worlds.world import World
 from articulated_sim.model.couplings import FixedTendon, SpatialTendon
 from articulated_sim.model.model import Model
 from articulated_sim.model.rotations import Array
 
 MASSES = ("masses", "centers", "inertias")
+SURROUNDINGS = ("gravity", "contact_friction")
 _TENDON_LAWS = ("stiffness", "damping", "lower", "upper", "limit_stiffness", "limit_damping")
-_TENDON_TABLES = {"rest_length": "targets", **{name: name for name in _TENDON_LAWS}}
+TENDON_TABLES = {"rest_length": "targets", **{name: name for name in _TENDON_LAWS}}
 
 
-class Group:
-    """Writable arrays of shape (worlds, names), as attributes. The next step checks them."""
-
-    names: tuple[str, ...]
-
-    def __init__(
-        self, label: str, fields: Sequence[str], names: Sequence[str], get: Callable[[str], Array]
-    ) -> None:
-        vars(self).update(names=tuple(names), _label=label, _fields=tuple(fields), _get=get)
-
-    def __dir__(self) -> list[str]:
-        return ["names", *self._fields]
-
-    def __getattr__(self, field: str) -> Any:
-        if field not in (fields := vars(self).get("_fields", ())):
-            raise AttributeError(f"There is no parameter {field!r}. {suggestion(field, fields)}")
-        return vars(self).setdefault(field, self._get(f"{self._label}.{field}"))
-
-    def __setattr__(self, field: str, value: Any) -> None:
-        inputs.assign(self.__getattr__(field), value, f"{self._label}.{field}")
-
-
-def _tendon_names(model: Model) -> list[str]:
+def tendon_names(model: Model) -> list[str]:
     names = []
     for tendon in model.couplings:
         if isinstance(tendon, FixedTendon):
@@ -60,81 +35,106 @@ class Variations:
 
     Attributes:
         arrays: Those that were asked for, by keys such as "masses" and "tendons.damping".
+        laws: The coordinates' parameters, with a leading axis of worlds where they may differ.
+        tables: The other tables that may differ, each with that axis.
     """
 
-    def __init__(self, world: World, tiles: Tiles) -> None:
-        self._layout, self._tiles, model = world.layout, tiles, world.model
+    def __init__(self, world: World, count: int, dtype: Any) -> None:
+        self._layout, self._count, self._dtype = world.layout, count, dtype
         self.arrays: dict[str, Array] = {}
+        self.tables: dict[str, Array] = {}
+        self.laws = {name: values.copy() for name, values in laws_of(world.memory).items()}
         self._accepted: dict[str, Array] = {}
-        self._laws = {name: values.copy() for name, values in laws_of(world.memory).items()}
-        self._masses = dict(zip(MASSES, world.layout.mass_properties, strict=True))
-        self.parameters = Group("parameters", PARAMETERS, model.dof_names, self.array)
-        self.tendons = Group("tendons", tuple(_TENDON_TABLES), _tendon_names(model), self.array)
-        self._tendon_columns = [self._layout.coordinates.names.index(n) for n in self.tendons.names]
+        self._tendons = tendon_names(world.model)
+        self._defaults = dict(zip(MASSES, world.layout.mass_properties, strict=True))
+        self._defaults["gravity"] = world.memory.gravity[0].copy()
+        self._defaults["contact_friction"] = world.memory.contact_friction.copy()
+        self._defaults["targets"] = world.memory.targets[self._columns(world)]
+        self._tendon_columns = self._columns(world)
+
+    def _columns(self, world: World) -> list[int]:
+        return [world.layout.coordinates.names.index(name) for name in self._tendons]
 
     def array(self, key: str) -> Array:
         if key not in self.arrays:
             group, _, field = key.partition(".")
-            if group == "parameters":
-                self.arrays[key] = self._table(field)[:, : self._layout.public]
+            if field in SURROUNDINGS:
+                array = self.tables[field] = self._for_each_world(self._defaults[field])
+            elif group == "parameters":
+                array = self._law(field)[:, : self._layout.public]
+            elif field == "rest_length":
+                array = self._for_each_world(self._defaults["targets"])
             elif group == "tendons":
-                self.arrays[key] = self._table(_TENDON_TABLES[field])[:, self._tendon_columns]
+                array = self._law(field)[:, self._tendon_columns]
             else:
-                self.arrays[key] = self._for_each_world(self._masses[key], float)
-            self._accepted[key] = self.arrays[key].copy()
+                array = self._for_each_world(self._defaults[key], float)
+            self.arrays[key], self._accepted[key] = array, array.copy()
         return self.arrays[key]
 
-    def _for_each_world(self, values: Array, dtype: Any) -> Array:
-        return np.repeat(values[None].astype(dtype), self._tiles.worlds, axis=0)
+    def _for_each_world(self, values: Array, dtype: Any = None) -> Array:
+        return np.repeat(values[None].astype(dtype or self._dtype), self._count, axis=0)
 
-    def _table(self, name: str) -> Array:
-        """Return a table of the coordinates, which from now on has a row for each world."""
-        if name not in self._laws:
-            return self._tiles.tables[name]
-        if self._laws[name].ndim == 1:
-            self._laws[name] = self._for_each_world(self._laws[name], self._tiles.state.dtype)
-            self._tiles.vary({name: self._laws[name]})
-        return self._laws[name]
+    def _law(self, name: str) -> Array:
+        if self.laws[name].ndim == 1:
+            self.laws[name] = self._for_each_world(self.laws[name])
+        return self.laws[name]
 
     def _mass_properties(self, worlds: Any) -> list[Array]:
-        count = self._tiles.worlds
-        shared = {key: np.broadcast_to(a, (count, *a.shape)) for key, a in self._masses.items()}
+        shared = {key: self._defaults[key] for key in MASSES}
+        shared = {key: np.broadcast_to(a, (self._count, *a.shape)) for key, a in shared.items()}
         return [self.arrays.get(key, shared[key])[worlds] for key in MASSES]
 
-    def accept(self) -> None:
-        """Check what was written since the last call, and hand it to the tiles."""
-        written = [key for key, a in self.arrays.items() if (a != self._accepted[key]).any()]
+    def accept(self) -> bool:
+        """Check what was written since the last call, and return whether anything was."""
+        written = [
+            key
+            for key, array in self.arrays.items()
+            if not np.array_equal(array, self._accepted[key], key.endswith("contact_friction"))
+        ]
+        links = self._layout.model.link_names
         if any(key in MASSES for key in written):
-            properties = self._mass_properties(slice(None))
-            check_masses(properties[0], properties[1], properties[2], self._layout.model.link_names)
-            tables, dtype = body_tables(self._layout, *properties), self._tiles.state.dtype
-            self._tiles.vary({name: np.ascontiguousarray(t, dtype) for name, t in tables.items()})
+            masses, centers, inertias = self._mass_properties(slice(None))
+            check_masses(masses, centers, inertias, links)
+            tables = body_tables(self._layout.welding, masses, centers, inertias)
+            self.tables |= {n: np.ascontiguousarray(t, self._dtype) for n, t in tables.items()}
+        for key in written:
+            array, (group, _, field) = self.arrays[key], key.partition(".")
+            if field == "gravity":
+                inputs.refuse_not_finite(array, key, "xyz")
+            elif field == "contact_friction":
+                cure = "Give 0 or more, or NaN for that of its shapes."
+                inputs.refuse((array < 0) | np.isinf(array), array, key, links, cure)
+            elif field == "rest_length":
+                inputs.refuse_not_finite(array, key, self._tendons)
+            elif group == "tendons":
+                self.laws[field][:, self._tendon_columns] = array
         if any(key not in MASSES for key in written):
-            for field, name in _TENDON_TABLES.items():
-                if (key := f"tendons.{field}") in written:
-                    if name not in self._laws:
-                        inputs.refuse_not_finite(self.arrays[key], key, self.tendons.names)
-                    self._table(name)[:, self._tendon_columns] = self.arrays[key]
-            check_parameters(self._laws, self._layout.coordinates.names)
-            self._tiles.retune(self._laws)
+            check_parameters(self.laws, self._layout.coordinates.names)
         for key in written:
             self._accepted[key][:] = self.arrays[key]
+        return bool(written)
+
+    def write_rest_lengths(self, targets: Array) -> None:
+        """Give the tendons in all worlds' targets the rest lengths that a user has set."""
+        if "tendons.rest_length" in self.arrays:
+            targets[:, self._tendon_columns] = self._accepted["tendons.rest_length"]
 
     def write_to(self, world: World, index: int) -> None:
         """Give a single world, with any joints off, the values of the one at `index`."""
         memory, layout = world.memory, world.layout
-        for key, array in self.arrays.items():
+        for key, array in self._accepted.items():
             group, _, field = key.partition(".")
-            if group == "parameters":
+            if field in SURROUNDINGS:
+                memory.numbers(field)[:, 0] = array[index]
+            elif group == "parameters":
                 getattr(memory, field)[: layout.public] = array[index]
             elif group == "tendons":
-                columns = [layout.coordinates.names.index(name) for name in self.tendons.names]
-                getattr(memory, _TENDON_TABLES[field])[columns] = array[index]
-        if "masses" in self._tiles.varied:
+                getattr(memory, TENDON_TABLES[field])[self._columns(world)] = array[index]
+        if "masses" in self.tables:
             properties = self._mass_properties([index])
-            layout.mass_properties = tuple(values[0] for values in properties)
-            tables, row = self._tiles.varied, index
+            world.mass_properties = tuple(values[0] for values in properties)
+            tables, row = self.tables, index
             if layout is not self._layout:
-                tables, row = body_tables(layout, *properties), 0
+                tables, row = body_tables(layout.welding, *properties), 0
             for name in "masses", "own_moments":
                 memory.numbers(name)[:, 0] = tables[name][row]

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from articulated_sim.engine.layout import Layout
+from articulated_sim.engine.build.layout import Layout
 from articulated_sim.engine.settings import TOLERANCE
 from articulated_sim.engine.target import DOUBLE_LANES, ONE_WORLD, SINGLE_LANES, Target
 from articulated_sim.errors import InputError

@@ -8,8 +8,8 @@ from functools import cached_property
 
 import numpy as np
 
-from articulated_sim.engine import links
-from articulated_sim.engine.records import TREE
+from articulated_sim.engine.tables.records import TREE
+from articulated_sim.engine.worlds import links
 from articulated_sim.mechanism import rates
 from articulated_sim.mechanism.forces.balance import Balance
 from articulated_sim.mechanism.forces.loads import Load, Loads, Payload, checked_loads

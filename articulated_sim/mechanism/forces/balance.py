@@ -11,11 +11,11 @@ from functools import cached_property
 
 import numpy as np
 
-from articulated_sim.engine import links, wrenches
 from articulated_sim.engine.inputs import Mask
-from articulated_sim.engine.linearisation import linearise
-from articulated_sim.engine.links import cross, wrench_about_origin
-from articulated_sim.engine.records import IMPLIED, TREE
+from articulated_sim.engine.tables.records import IMPLIED, TREE
+from articulated_sim.engine.worlds import links, wrenches
+from articulated_sim.engine.worlds.linearisation import linearise
+from articulated_sim.engine.worlds.links import cross, wrench_about_origin
 from articulated_sim.mechanism.forces.loads import Load, Payload
 from articulated_sim.mechanism.linkage import Linkage
 from articulated_sim.model.rotations import Array

@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
-from articulated_sim.engine.actuation import actuated_axes
+from articulated_sim.engine.drives.actuation import actuated_axes
 from articulated_sim.errors import InputError
 from articulated_sim.model.model import Model
 from articulated_sim.runtime.commands import MODES, dof_indices, read_command

@@ -7,7 +7,7 @@ import math
 from collections import defaultdict
 from dataclasses import dataclass
 
-from articulated_sim.engine.actuation import actuated_axes
+from articulated_sim.engine.drives.actuation import actuated_axes
 from articulated_sim.model.joint import JointType
 from articulated_sim.model.link import Link
 from articulated_sim.model.machines import machines

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from typing import NamedTuple, TypeAlias
 
 from articulated_sim.building import Builder
+from articulated_sim.engine.drives.tuning import with_drives
 from articulated_sim.engine.simulation import Simulation
-from articulated_sim.engine.tuning import with_drives
 from articulated_sim.errors import InputError, ModelError
 from articulated_sim.mechanism import Mechanism, Solution
 from articulated_sim.model.model import Model

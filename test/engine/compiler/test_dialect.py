@@ -10,10 +10,11 @@ import numpy as np
 import pytest
 
 import articulated_sim as asim
+from articulated_sim.engine.build.layout import Layout
 from articulated_sim.engine.compiler import cache
 from articulated_sim.engine.compiler.linker import bind
 from articulated_sim.engine.compiler.translator import KernelError
-from articulated_sim.engine.kernels.language import (
+from articulated_sim.engine.physics.language import (
     Integers,
     Matrix,
     Vector,
@@ -30,9 +31,8 @@ from articulated_sim.engine.kernels.language import (
     trailing_zeros,
     where,
 )
-from articulated_sim.engine.layout import Layout
-from articulated_sim.engine.records import Number, Vec
-from articulated_sim.engine.tables import Workspace
+from articulated_sim.engine.tables.records import Number, Vec
+from articulated_sim.engine.tables.workspace import Workspace
 from articulated_sim.engine.target import DOUBLE_LANES, ONE_WORLD, SINGLE_LANES
 
 

@@ -5,8 +5,8 @@ from collision_rig import Rig
 
 import articulated_sim as asim
 from articulated_sim.engine.compiler import linker
-from articulated_sim.engine.kernels.language import entry, stage
-from articulated_sim.engine.tables import Workspace
+from articulated_sim.engine.physics.language import entry, stage
+from articulated_sim.engine.tables.workspace import Workspace
 
 
 @pytest.fixture

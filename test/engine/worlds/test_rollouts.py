@@ -6,7 +6,7 @@ from engine.rigs import MASS, busy_tree, slider
 from numpy.testing import assert_allclose, assert_array_equal
 
 from articulated_sim import Batch, InputError, Simulation
-from articulated_sim.engine.rollouts import OUTPUTS
+from articulated_sim.engine.calls.rollouts import OUTPUTS
 
 MAKERS = {
     "simulation": Simulation,

@@ -1,0 +1,118 @@
+"""The arrays of a rollout, checked and described for the kernels."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from articulated_sim.engine import inputs
+from articulated_sim.engine.tables.records import FEED, RECORD
+from articulated_sim.engine.tables.workspace import SLOTS
+from articulated_sim.errors import InputError
+from articulated_sim.model.rotations import Array
+
+OUTPUTS = ("positions", "velocities", "efforts", "limit_efforts", "friction_efforts")
+Channel = tuple[int, ...]
+
+
+def channel(when: int, table: str, array: Array) -> Channel:
+    """Describe an array (worlds, steps, numbers), which the caller has to keep alive."""
+    return when, SLOTS[table], array.shape[2], array.ctypes.data, *array.strides
+
+
+def channel_table(channels: Sequence[Channel]) -> NDArray[np.int64]:
+    return np.array(channels, np.int64).reshape(-1, 7)
+
+
+@dataclass(frozen=True)
+class Tape:
+    """Rows to feed and rows to record, by table. Each array has shape ([worlds,] steps, dofs)."""
+
+    steps: int
+    inputs: Mapping[str, Array]
+    outputs: dict[str, Array]
+
+    @cached_property
+    def channels(self) -> NDArray[np.int64]:
+        return channel_table(
+            [
+                channel(when, name, array if array.ndim == 3 else array[None])
+                for when, arrays in ((FEED, self.inputs), (RECORD, self.outputs))
+                for name, array in arrays.items()
+            ]
+        )
+
+    def of_world(self, world: int) -> Tape:
+        """Return one world's part, as views."""
+        fed, recorded = ({n: a[world] for n, a in x.items()} for x in (self.inputs, self.outputs))
+        return Tape(self.steps, fed, recorded)
+
+
+def checked_tape(
+    like: Array,
+    names: Sequence[str],
+    given: Mapping[str, Any],
+    steps: int | None,
+    record: Sequence[str],
+    out: Mapping[str, Array] | None,
+) -> Tape:
+    """Check the arguments of `rollout`. `like` is the positions, for their worlds and type."""
+    fed = {n: _rows(rows, like, names, n) for n, rows in given.items() if rows is not None}
+    if steps is None and not fed:
+        raise InputError("A rollout has no inputs. Give targets, efforts or a number of steps.")
+    steps = next(iter(fed.values())).shape[-2] if steps is None else steps
+    steps = inputs.count(steps, "steps", least=0)
+    shape = (*like.shape[:-1], steps, len(names))
+    for name, rows in fed.items():
+        if rows.shape[-2] != steps:
+            raise InputError(f"{name} has {rows.shape[-2]} rows. Give {steps}.")
+        fed[name] = np.broadcast_to(rows, shape)
+    outputs = {}
+    for name in [record] if isinstance(record, str) else record:
+        inputs.choice(name, OUTPUTS, "output")
+        outputs[name] = np.empty(shape, like.dtype) if out is None else _out(out, name, shape, like)
+    return Tape(steps, fed, outputs)
+
+
+def _rows(values: Any, like: Array, names: Sequence[str], what: str) -> Array:
+    """Return rows in which NaN may stand but infinity may not."""
+    fits = isinstance(values, np.ndarray) and values.dtype == like.dtype and values.flags.aligned
+    with np.errstate(over="ignore"):
+        rows = values if fits else inputs.numbers(values, what).astype(like.dtype)
+    if (
+        rows.ndim < 2
+        or rows.shape[-1] != len(names)
+        or rows.shape[:-2] not in ((), like.shape[:-1])
+    ):
+        each = f", or ({len(like)}, steps, {len(names)})" if like.ndim == 2 else ""
+        raise InputError(f"{what} has shape {rows.shape}. Give shape (steps, {len(names)}){each}.")
+    if not surely_finite(rows) and np.isinf(rows).any():
+        *world, step, k = np.argwhere(np.isinf(rows))[0]
+        where = f"row {step} of world {world[0]}" if world else f"row {step}"
+        raise InputError(f"{what} is infinite for {names[k]!r} in {where}. Give a number or NaN.")
+    return rows
+
+
+def surely_finite(array: Array) -> bool:
+    """Return whether the sum of squares is finite, which is the quickest test of a large array."""
+    return math.isfinite(np.vdot(array, array))
+
+
+def _out(out: Any, name: str, shape: tuple[int, ...], like: Array) -> Array:
+    array = out.get(name) if isinstance(out, Mapping) else None
+    if not (
+        isinstance(array, np.ndarray)
+        and (array.shape, array.dtype) == (shape, like.dtype)
+        and array.flags.behaved
+    ):
+        raise InputError(
+            f"out does not fit. Give a mapping with a writable {like.dtype} array of shape "
+            f"{shape} for {name!r}."
+        )
+    return array

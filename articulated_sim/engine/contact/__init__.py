@@ -1,1 +1,0 @@
-"""The contact solver's tables, and what a simulation reports of its contacts."""

@@ -1,0 +1,1 @@
+"""Choosing which axes to drive, and their gains."""

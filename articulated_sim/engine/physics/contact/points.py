@@ -1,0 +1,100 @@
+"""Contact points from one step to the next: their axes, their velocities and their forces."""
+
+from __future__ import annotations
+
+import math
+
+from articulated_sim.engine.physics.islands import contact_bodies, contact_count
+from articulated_sim.engine.physics.language import anywhere, inline, stage, where
+from articulated_sim.engine.physics.spatial import copy, cross, dot, motion_at, sign, transpose
+from articulated_sim.engine.tables.records import Mat, Number, Spatial, Vec
+from articulated_sim.engine.tables.workspace import Workspace
+
+
+@inline
+def relative_motion(w: Workspace, c: int, motions: Number) -> Vec:
+    """Return b's velocity or added acceleration at a contact, less a's, in the contact's axes."""
+    (a, b), point = contact_bodies(w, c), w.contacts[c].position
+    on_a = motion_at(motions[a], point - w.poses[a].position).linear
+    on_b = motion_at(motions[b], point - w.poses[b].position).linear
+    return transpose(w.contact_axes[c]) @ (on_b - on_a)
+
+
+@inline
+def _axes(normal: Vec) -> Mat:
+    """Complete a unit vector to a frame with no branch (Duff et al., 2017)."""
+    side = sign(normal.z)
+    slant = -normal.x / (side + normal.z)
+    tangent = Vec(1.0 + side * slant * normal.x, side * slant * normal.y, -side * normal.x)
+    return Mat(normal, tangent, cross(normal, tangent))
+
+
+@inline
+def _pair(w: Workspace, c: int) -> float:
+    return float(w.contact_pairs[c].a * len(w.shapes) + w.contact_pairs[c].b)
+
+
+@inline
+def _inherit(w: Workspace, old: int, first: int, stop: int, same_pair: Number) -> None:
+    """Give an old contact's force to the nearest of the new ones in that range."""
+    nearest, heir = w.zero + math.inf, w.zero - 1.0
+    for c in range(first, stop):
+        offset = w.contacts[c].position - w.old_points[old]
+        distance = where(w.contacts[c].gap < math.inf, dot(offset, offset), math.inf)
+        nearest, heir = (
+            where(distance < nearest, distance, nearest),
+            where(distance < nearest, c, heir),
+        )
+    for c in range(first, stop):
+        inherits = same_pair & (heir == c)
+        if anywhere(inherits):
+            force = transpose(w.contact_axes[c]) @ w.old_forces[old]
+            w.contact_forces[c] += where(inherits, force, 0.0)
+
+
+@stage
+def prepare_contacts(w: Workspace) -> None:
+    """Measure the contacts that were found, and start them from the last step's forces."""
+    count = contact_count(w)
+    for c in range(count):
+        w.contact_axes[c], w.contact_forces[c] = _axes(w.contacts[c].normal), 0.0
+        w.contact_rates[c] = relative_motion(w, c, w.twists)
+    old = first = 0
+    while first < count:  # both lists are sorted by pair
+        stop, pair = first + 1, _pair(w, first)
+        while stop < count and _pair(w, stop) == pair:
+            stop += 1
+        while anywhere(old < w.old_contact_count[0]):
+            known = old < w.old_contact_count[0]  # a lane that was reset has none
+            if not anywhere(known & (w.old_pairs[old] <= pair)):
+                break
+            _inherit(w, old, first, stop, known & (w.old_pairs[old] == pair))
+            old += 1
+        first = stop
+
+
+@stage
+def press_bodies(w: Workspace, loaded: bool) -> None:
+    """Add the contact forces to the bias forces: to new ones if `loaded`, else for the last."""
+    if loaded:
+        copy(w.bias_forces, w.unpressed_forces)
+    else:
+        copy(w.unpressed_forces, w.bias_forces)
+    for c in range(contact_count(w)):
+        (a, b), point, own = contact_bodies(w, c), w.contacts[c].position, w.contact_forces[c]
+        if anywhere(dot(own, own) != 0.0):
+            force = w.contact_axes[c] @ own
+            w.bias_forces[a] += Spatial(force, cross(point - w.poses[a].position, force))
+            w.bias_forces[b] -= Spatial(force, cross(point - w.poses[b].position, force))
+
+
+@stage
+def remember_contacts(w: Workspace) -> None:
+    """Keep the forces of the contacts, for the next step to start from."""
+    kept = 0
+    for c in range(contact_count(w)):
+        if anywhere(w.borne_forces[c].x > 0.0):
+            w.old_pairs[kept], w.old_points[kept] = _pair(w, c), w.contacts[c].position
+            w.old_forces[kept] = w.contact_axes[c] @ w.borne_forces[c]
+            kept += 1
+    w.old_contact_count[0] = kept

@@ -1,0 +1,150 @@
+"""Keeping the books of energy, for the steps in which a solve or the integrator may not.
+
+Over a step, an island's energy should change by the work of its forces at the mean velocity, and
+contacts, limits and friction should do none. A step that ended short of the tolerance, a rebound,
+or a turn of a tenth of a radian can break that. Then the island's velocities are scaled to fit.
+"""
+
+from __future__ import annotations
+
+import math
+
+from articulated_sim.engine.physics.islands import body_island, find_islands
+from articulated_sim.engine.physics.kinematics import load_bodies, move_bodies, place_bodies
+from articulated_sim.engine.physics.language import (
+    anywhere,
+    inline,
+    maximum,
+    minimum,
+    packed,
+    sqrt,
+    stage,
+    where,
+)
+from articulated_sim.engine.physics.spatial import (
+    clip,
+    copy,
+    dot,
+    fill,
+    power,
+    rigid_force,
+    tiny,
+)
+from articulated_sim.engine.tables.records import MIDPOINT, TREE, Energy, Number
+from articulated_sim.engine.tables.workspace import Workspace
+
+FAST = 0.1  # rad in a step: the midpoint rule then errs by about 1e-4 of the energy
+UNSETTLED = 2e-4  # rad in a step: as much, if the mean velocity is off by this
+_MOST_SCALE = 1.05
+
+
+@inline
+def _open_account(w: Workspace, island: int, due: Number) -> None:
+    """Say whether an island is audited, and take off the work that its passive forces did."""
+    h, span, contacts = w.options.dt, w.island_coordinates[island], w.island_contacts[island]
+    before = after = driving = w.zero  # powers, at the step's start and at its end
+    doubtful = w.miss[0] > w.options.tolerance
+    for j in range(span.first, span.stop):
+        k = w.listed_coordinates[j]
+        start = w.start_velocities[k]
+        end = start + h * w.accelerations[k]
+        before, after = (
+            before + w.friction_limit_efforts[k] * start,
+            after + w.friction_limit_efforts[k] * end,
+        )
+        driving += w.drive_efforts[k] * end
+        doubtful |= (w.restitution[k] > 0.0) & (w.friction_limit_efforts[k] != 0.0)
+        if w.options.integrator == MIDPOINT and w.roles[k] == TREE:
+            lag = abs(0.5 * (start + end) - w.velocities[k])
+            doubtful |= (h * maximum(abs(start), abs(end)) > FAST) | (h * lag > UNSETTLED)
+    bears = w.zero
+    for j in range(contacts.first, contacts.stop):
+        c = w.listed_contacts[j]
+        force, rate = w.contact_forces[c], w.contact_rates[c]
+        before += dot(force, rate)
+        after += dot(force, rate + h * w.contact_accelerations[c])
+        bears = where(force.x > 0.0, 1.0, bears)
+        doubtful |= w.contact_laws[c].normal_softness == 0.0
+    w.audited[island] = where(doubtful, due, 0.0)
+    w.excesses[island] = h * maximum(minimum(0.5 * (before + after), after), 0.0)
+    w.drive_works[island], w.bearing[island] = 0.5 * h * driving, bears
+
+
+@stage
+def audit_work(w: Workspace, due: Number) -> None:
+    """After a solve, where `due`, note the work each island was given. It spoils velocities."""
+    c, h = packed(w), w.options.dt
+    if not len(w.contacts):
+        find_islands(w)
+    for island in range(w.island_count[0]):
+        _open_account(w, island, due)
+    w.auditing[0] = 1
+    if w.options.integrator != MIDPOINT:
+        return
+    load_bodies(w)
+    for k in range(len(c.positions)):
+        c.velocities[k] = c.start_velocities[k] + 0.5 * h * c.accelerations[k]
+    move_bodies(w)
+    for i in range(1, len(w.bodies)):
+        force = w.bias_forces[i] + rigid_force(w.masses[i], w.moments[i], w.added_accelerations[i])
+        w.excesses[body_island(w, i)] -= h * power(w.twists[i], force)
+
+
+@stage
+def _measure_energies(w: Workspace) -> None:
+    place_bodies(w)
+    load_bodies(w)
+    fill(w.energies, 0.0)
+    for i in range(1, len(w.bodies)):
+        mass, moments, twist = w.masses[i], w.moments[i], w.twists[i]
+        momentum = rigid_force(mass, moments, twist)
+        height = dot(mass * w.poses[i].position + moments.first, w.bodies[i].gravity * w.gravity[0])
+        kinetic = 0.5 * power(twist, momentum)
+        w.energies[body_island(w, i)] += Energy(kinetic, -height, mass, momentum.linear)
+
+
+@inline
+def _rescale(w: Workspace, island: int) -> None:
+    """Scale an island's velocities to take its excess away. In free flight, it keeps its drift."""
+    span, members = w.island_coordinates[island], w.island_assemblies[island]
+    energy, assembly = w.energies[island], w.listed_assemblies[members.first]
+    flies = w.assemblies[assembly].floats != 0 and members.stop == members.first + 1
+    drift = (1.0 / (energy.mass + tiny(w.zero))) * energy.momentum
+    drift = where(flies & (w.bearing[island] == 0.0), drift, 0.0)
+    kinetic, most = energy.kinetic - 0.5 * dot(drift, energy.momentum), w.zero + _MOST_SCALE
+    for j in range(span.first, span.stop):
+        k = w.listed_coordinates[j]
+        kinetic += 0.5 * w.armature[k] * w.velocities[k] * w.velocities[k]
+        most = minimum(most, w.max_velocity[k] / abs(w.velocities[k]))
+    # Drives do less work on a slower motion: T s^2 - T + excess = work (s - 1).
+    kinetic = maximum(kinetic, tiny(kinetic))
+    work, excess = clip(w.drive_works[island] / kinetic, 0.0, 1.0), w.excesses[island] / kinetic
+    root = sqrt(maximum((2.0 - work) * (2.0 - work) - 4.0 * excess, 0.0))
+    scale = where(excess < 1.0 - work + 0.25 * work * work, 0.5 * (work + root), 0.0)
+    scale = minimum(scale, maximum(most, 1.0))
+    due = (w.audited[island] != 0.0) & (w.excesses[island] != 0.0) & (kinetic < math.inf)
+    for j in range(span.first, span.stop):
+        k = w.listed_coordinates[j]
+        kept = dot(w.axes[k], drift) if w.drifting[k] else w.zero
+        w.velocities[k] = where(due, kept + scale * (w.velocities[k] - kept), w.velocities[k])
+
+
+@stage
+def balance_energy(w: Workspace) -> None:
+    """At the end of an audited step, give each island the energy that it should have."""
+    c = packed(w)
+    if w.options.integrator == MIDPOINT:
+        for k in range(len(c.positions)):
+            c.saved[k], c.positions[k] = c.positions[k], c.start_positions[k]
+            c.tangents[k], c.velocities[k] = c.velocities[k], c.start_velocities[k]
+        _measure_energies(w)
+        for island in range(w.island_count[0]):
+            w.excesses[island] -= w.energies[island].kinetic + w.energies[island].potential
+        copy(c.saved, c.positions)
+        copy(c.tangents, c.velocities)
+    _measure_energies(w)
+    for island in range(1, w.island_count[0]):
+        if w.options.integrator == MIDPOINT:
+            w.excesses[island] += w.energies[island].kinetic + w.energies[island].potential
+        if anywhere(w.audited[island] != 0.0):
+            _rescale(w, island)

@@ -1,0 +1,231 @@
+"""One step: semi-implicit Euler, the midpoint rule, or the classical Runge-Kutta method."""
+
+from __future__ import annotations
+
+import math
+
+from articulated_sim.engine.physics.collision.search import find_contacts
+from articulated_sim.engine.physics.contact.law import write_contact_laws
+from articulated_sim.engine.physics.contact.points import prepare_contacts
+from articulated_sim.engine.physics.contact.tumbling import steady_tumbling
+from articulated_sim.engine.physics.energy import FAST, UNSETTLED, audit_work
+from articulated_sim.engine.physics.islands import find_islands, is_crowded
+from articulated_sim.engine.physics.joint_laws import prepare_laws, record_efforts
+from articulated_sim.engine.physics.joint_loads import find_loads
+from articulated_sim.engine.physics.kinematics import (
+    add_drag,
+    add_link_wrenches,
+    in_chart,
+    load_bodies,
+    move_bodies,
+    place_bodies,
+)
+from articulated_sim.engine.physics.language import (
+    anywhere,
+    by_precision,
+    inline,
+    maximum,
+    packed,
+    per_world,
+    rint,
+    stage,
+    where,
+)
+from articulated_sim.engine.physics.linear import weigh_coordinates
+from articulated_sim.engine.physics.motion import displace, find_drifts, measure
+from articulated_sim.engine.physics.solver import SHARP, solve
+from articulated_sim.engine.physics.spatial import clip, copy, cross, fill, put_vec, vec_at
+from articulated_sim.engine.tables.records import EULER, FROZEN, TREE, Number
+from articulated_sim.engine.tables.workspace import Workspace
+
+# The mean velocity is foreseen from the last step. That slowly feeds a spin of more than `_BRISK`.
+_BRISK, _BRISK_UNSETTLED = 0.02, 4e-6  # rad in a step
+_AT_REST = 1e-10, 0.0  # rad/s or m/s
+_MOST_PASSES = 8
+_REWEIGH = 256.0  # steps between estimates of how stiff each spring is for its inertia
+
+
+@inline
+def _load(w: Workspace) -> None:
+    load_bodies(w)
+    if w.options.drag:
+        add_drag(w)
+    if w.options.link_wrenches:
+        add_link_wrenches(w)
+
+
+@inline
+def _measure(w: Workspace) -> None:
+    """Find the rows and the contacts of bodies that have been placed and moved."""
+    measure(w)
+    if len(w.contacts):
+        find_contacts(w)
+        prepare_contacts(w)
+        find_islands(w)
+        write_contact_laws(w)
+
+
+@inline
+def _prepare_laws(w: Workspace) -> None:
+    every = w.zero
+    if w.options.integrator != EULER:
+        every = where(w.age[0] == _REWEIGH * rint(w.age[0] / _REWEIGH), 1.0, 0.0)
+    if anywhere(every != 0.0) or w.options.scaled_drives:
+        weigh_coordinates(w, every)
+    prepare_laws(w)
+
+
+@inline
+def _evaluate(w: Workspace) -> None:
+    """Prepare the bodies, the rows and the laws at the present positions and velocities."""
+    place_bodies(w)
+    _load(w)
+    _measure(w)
+    _prepare_laws(w)
+
+
+@inline
+def _accelerate(c: Workspace, accelerations: Number, time: float) -> None:
+    for k in range(len(c.positions)):
+        velocity = c.start_velocities[k] + time * accelerations[k]
+        c.velocities[k] = where(c.roles[k] == FROZEN, 0.0, velocity)
+
+
+@inline
+def _overloaded(w: Workspace) -> bool:
+    return w.options.loads != 0 and find_loads(w)
+
+
+@stage
+def _finish(w: Workspace, doubtful: Number, time: float) -> bool:
+    """Take the solved step, and move for that time. Return whether a joint might break."""
+    c, h = packed(w), w.options.dt
+    record_efforts(w, 0.0, 1.0)
+    overloaded, w.residual[0], bounces = _overloaded(w), w.miss[0], c.zero
+    if w.options.rebounds:
+        for k in range(len(c.positions)):
+            bounces = maximum(bounces, c.restitution[k] * abs(c.friction_limit_efforts[k]))
+    doubtful += per_world(c, bounces) + where(w.miss[0] > w.options.tolerance, 1.0, 0.0)
+    for island in range(w.island_count[0] if len(w.contacts) else 0):
+        doubtful += w.island_bounces[island]
+    if anywhere(doubtful != 0.0):
+        audit_work(w, where(doubtful != 0.0, 1.0, 0.0))
+    # What rests on contacts stops dead, so that the same forces serve again, to the last bit.
+    least = by_precision(w.zero, _AT_REST[0], _AT_REST[1]) if len(w.contacts) else 0.0
+    for k in range(len(c.positions)):
+        acceleration = c.accelerations[k]
+        if w.rounding[0]:
+            allowed = clip(acceleration, c.lowest[k], c.highest[k])
+            acceleration = where(c.rounded[k] != 0.0, allowed, acceleration)
+        velocity = c.start_velocities[k] + h * acceleration
+        c.velocities[k] = where((c.roles[k] == FROZEN) | (abs(velocity) < least), 0.0, velocity)
+    displace(w, c.velocities, time)
+    return overloaded
+
+
+@stage
+def solve_instant(w: Workspace) -> bool:
+    """Solve for the accelerations at this very state; return whether a joint might break."""
+    if len(w.relative_poses):
+        find_drifts(w)
+    _evaluate(w)
+    if is_crowded(w):
+        return False
+    solve(w, w.zero + 1.0, True)
+    w.residual[0] = maximum(w.residual[0], w.miss[0])
+    return _overloaded(w)
+
+
+@stage
+def euler(w: Workspace) -> bool:
+    if len(w.relative_poses):
+        fill(packed(w).drifts, 0.0)
+    _evaluate(w)
+    if is_crowded(w):
+        return False
+    if len(w.contacts):
+        steady_tumbling(w)
+    solve(w, w.zero + 1.0, True)
+    return _finish(w, w.zero, w.options.dt)
+
+
+@inline
+def _compare_means(c: Workspace) -> tuple[Number, Number]:
+    """Return how far the solved mean velocity is from the one assumed, and the fastest of all."""
+    h, lag, speed = c.options.dt, c.zero, c.zero
+    for k in range(len(c.positions)):
+        start, change = c.start_velocities[k], h * c.accelerations[k]
+        own = c.roles[k] == TREE
+        lag = maximum(lag, where(own, abs(start + 0.5 * change - c.velocities[k]), 0.0))
+        speed = maximum(speed, where(own, maximum(abs(start), abs(start + change)), 0.0))
+    return h * per_world(c, lag), h * per_world(c, speed)
+
+
+@stage
+def midpoint(w: Workspace) -> bool:
+    """Solve at the half-step pose, with the bias forces of the step's mean velocity."""
+    c, h = packed(w), w.options.dt
+    displace(w, c.velocities, 0.5 * h)
+    place_bodies(w)
+    if len(w.relative_poses) or len(w.contacts):
+        move_bodies(w)
+    _measure(w)
+    if is_crowded(w):
+        return False
+    for k in range(len(c.positions) if len(w.rows) else 0):
+        c.drifts[k] = (c.velocities[k] - c.start_velocities[k]) * (2.0 / h)
+    _accelerate(c, c.last_accelerations, 0.5 * h)
+    _load(w)
+    _prepare_laws(w)
+    due, before = w.zero == 0.0, w.zero + math.inf
+    for index in range(_MOST_PASSES):
+        trials = solve(w, where(due, 1.0, 0.0), index == 0)
+        lag, turn = _compare_means(c)
+        due &= (lag > where(turn > _BRISK, _BRISK_UNSETTLED, UNSETTLED)) & (lag < before)
+        due &= (trials <= SHARP) & (
+            w.miss[0] <= w.options.tolerance
+        )  # a hard solve is not repeated
+        if index == _MOST_PASSES - 1 or not anywhere(due):
+            break
+        for k in range(len(c.positions)):
+            mean = c.start_velocities[k] + 0.5 * h * c.accelerations[k]
+            c.velocities[k] = where(due & (c.roles[k] != FROZEN), mean, c.velocities[k])
+        _load(w)
+        before = lag
+    return _finish(w, where((turn > FAST) | (lag > UNSETTLED), 1.0, 0.0), 0.5 * h)
+
+
+@inline
+def _take_tangents(w: Workspace, time: float) -> None:
+    """Turn the velocities into rates of the move since the step's start (Munthe-Kaas)."""
+    c = packed(w)
+    copy(c.tangents, c.saved)
+    copy(c.velocities, c.tangents)
+    for b in range(len(w.balls)):
+        k = w.balls[b]
+        if not in_chart(w, k):
+            turned, spin = time * vec_at(w.saved, k), vec_at(w.velocities, k)
+            lag = cross(turned, spin)
+            put_vec(w.tangents, k, spin - 0.5 * lag + (1 / 12) * cross(turned, lag))
+
+
+@stage
+def rk4(w: Workspace) -> bool:
+    c, h, overloaded = packed(w), w.options.dt, False
+    for table in c.tangents, c.mean_velocities, c.mean_accelerations:
+        fill(table, 0.0)
+    for time, weight in (0.0, 1 / 6), (0.5 * h, 1 / 3), (0.5 * h, 1 / 3), (h, 1 / 6):
+        if time > 0.0:
+            copy(c.start_positions, c.positions)
+            displace(w, c.tangents, time)
+            _accelerate(c, c.accelerations, time)
+        overloaded |= solve_instant(w)
+        record_efforts(w, 1.0 if time > 0.0 else 0.0, weight)
+        _take_tangents(w, time)
+        for k in range(len(c.positions)):
+            c.mean_velocities[k] += weight * c.tangents[k]
+            c.mean_accelerations[k] += weight * c.accelerations[k]
+    copy(c.start_positions, c.positions)
+    displace(w, c.mean_velocities, h)
+    _accelerate(c, c.mean_accelerations, h)
+    return overloaded

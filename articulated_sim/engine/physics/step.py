@@ -1,0 +1,220 @@
+"""Runs of steps, with the checks before and after them."""
+
+from __future__ import annotations
+
+import math
+
+from articulated_sim.engine.physics.closure.projection import project
+from articulated_sim.engine.physics.closure.redundancy import find_redundant_rows
+from articulated_sim.engine.physics.constraints import combine_rows
+from articulated_sim.engine.physics.contact.points import remember_contacts
+from articulated_sim.engine.physics.contact.sweeps import part_overlaps
+from articulated_sim.engine.physics.energy import balance_energy
+from articulated_sim.engine.physics.integrators import euler, midpoint, rk4, solve_instant
+from articulated_sim.engine.physics.islands import is_crowded
+from articulated_sim.engine.physics.joint_laws import within_limits
+from articulated_sim.engine.physics.language import (
+    anywhere,
+    entry,
+    floats,
+    inline,
+    maximum,
+    packed,
+    per_world,
+    stage,
+    where,
+)
+from articulated_sim.engine.physics.motion import enter_charts, largest, leave_charts, observe
+from articulated_sim.engine.physics.spatial import copy
+from articulated_sim.engine.tables.records import (
+    CROWDED,
+    DIVERGED,
+    DONE,
+    EDITED,
+    EULER,
+    FASTEST,
+    MIDPOINT,
+    NOT_FINITE,
+    OVERLOADED,
+    RETUNED,
+    STATUSES,
+    TREE,
+    Number,
+)
+from articulated_sim.engine.tables.workspace import PARAMETERS, Workspace
+
+_PARAMETER_COUNT = len(PARAMETERS)
+
+
+@inline
+def _note_start(c: Workspace) -> None:
+    for k in range(len(c.positions)):
+        c.start_positions[k], c.start_velocities[k] = c.positions[k], c.velocities[k]
+
+
+@inline
+def _undo(w: Workspace, worlds: Number) -> None:
+    for k in range(len(w.positions)):
+        w.positions[k] = where(worlds, w.start_positions[k], w.positions[k])
+        w.velocities[k] = where(worlds, w.start_velocities[k], w.velocities[k])
+
+
+@stage
+def _keep_memory(w: Workspace) -> None:
+    copy(w.memory, w.kept_memory)
+
+
+@stage
+def _excuse(w: Workspace, due: Number) -> None:
+    """Where `due` is 0, undo what was run for other lanes since `_keep_memory`."""
+    _undo(w, due == 0.0)
+    for k in range(len(w.kept_memory)):
+        w.memory[k] = where(due == 0.0, w.kept_memory[k], w.memory[k])
+
+
+@stage
+def begin_step(w: Workspace) -> None:
+    c = packed(w)
+    for k in range(len(c.positions)):
+        c.wanted_velocities[k], c.wanted_efforts[k] = c.target_velocities[k], c.applied_efforts[k]
+    if w.options.charts:
+        enter_charts(w)
+    if len(w.relative_poses) and anywhere(w.leeway[0] <= 0.0):
+        due = where(w.leeway[0] <= 0.0, 1.0, 0.0)
+        _note_start(c)
+        _keep_memory(w)
+        observe(w)
+        find_redundant_rows(w)
+        _excuse(w, due)
+    if len(w.rows):
+        combine_rows(w)
+    _note_start(c)
+    w.residual[0], w.auditing[0] = 0.0, 0
+
+
+@inline
+def _diverged(w: Workspace) -> bool:
+    """Send each world that has run away, now or before, back to the step's start, and mark it."""
+    c = packed(w)
+    wild = c.zero
+    for k in range(len(c.positions)):
+        wild = where(abs(c.velocities[k]) + 0.0 * c.positions[k] < FASTEST, wild, 1.0)
+    lost = (per_world(c, wild) > 0.0) | (w.failed[0] != 0.0)
+    if not anywhere(lost):
+        return False
+    _undo(w, lost)
+    fastest = where(w.failed[0] == 0.0, -1.0, math.inf)
+    for k in range(len(w.positions)):
+        speed, w.efforts[k] = abs(w.velocities[k]), where(lost, 0.0, w.efforts[k])
+        if w.roles[k] == TREE:
+            w.failed[0] = where(lost & (speed > fastest), k + 1.0, w.failed[0])
+            fastest = maximum(fastest, speed)
+    return True
+
+
+@stage
+def take_step(w: Workspace) -> int:
+    """Step once. A world that diverges, or has an overloaded joint, stays as it was."""
+    c, integrator, status = packed(w), w.options.integrator, DONE
+    begin_step(w)
+    if w.options.loads and anywhere(w.age[0] == 0.0):
+        due = where(w.age[0] == 0.0, 1.0, 0.0)
+        _keep_memory(w)
+        for _ in range(2):  # loads lag by a step, so the first step needs some to start from
+            solve_instant(w)
+        _excuse(w, due)
+    overloaded = (
+        euler(w) if integrator == EULER else midpoint(w) if integrator == MIDPOINT else rk4(w)
+    )
+    if overloaded and w.watching[0]:
+        _undo(w, True)
+        status = OVERLOADED
+    elif is_crowded(w):
+        _undo(w, True)
+        status = CROWDED
+    else:
+        if len(w.contacts):
+            remember_contacts(w)
+            part_overlaps(w)
+        for k in range(len(c.positions)):
+            position = c.positions[k]
+            c.positions[k] = where(c.roles[k] == TREE, within_limits(c, k, position), position)
+        if len(w.relative_poses):
+            project(w)
+            w.leeway[0] -= w.options.dt * largest(c, c.velocities)
+        if w.auditing[0]:
+            balance_energy(w)
+        if _diverged(w):
+            status = DIVERGED
+        short = (w.residual[0] > w.options.tolerance) & (w.failed[0] == 0.0)
+        w.unconverged_steps[0] += where(short, 1.0, 0.0)
+        w.age[0] += 1.0
+    if w.options.charts:
+        leave_charts(w, status != CROWDED)
+    return status
+
+
+@inline
+def refusal(w: Workspace) -> int:
+    """Return what Python has to see to before any step, if anything."""
+    c = packed(w)
+    probe = c.zero  # NaN if any input is NaN or infinite
+    for k in range(len(c.positions)):
+        state = c.positions[k] + c.velocities[k]
+        probe += 0.0 * (state + c.targets[k] + c.target_velocities[k] + c.applied_efforts[k])
+    if w.options.link_wrenches:
+        total, wrenches = 0.0, floats(w.link_wrenches)
+        for k in range(len(wrenches)):
+            total += wrenches[k]
+        probe += 0.0 * total
+    changed = probe != probe
+    if anywhere(changed):
+        return NOT_FINITE
+    room = len(c.parameters) // _PARAMETER_COUNT
+    for start in range(0, len(c.parameters), room):
+        for k in range(start, start + len(c.positions)):
+            changed |= c.parameters[k] != c.accepted_parameters[k]
+    if anywhere(changed):
+        return RETUNED
+    if len(w.rows):
+        for k in range(len(c.positions)):
+            changed |= c.positions[k] != c.settled_positions[k]
+            changed |= c.velocities[k] != c.settled_velocities[k]
+    return EDITED if anywhere(changed) else DONE
+
+
+@inline
+def count_step(w: Workspace) -> int:
+    status = take_step(w)
+    if status == DONE:
+        w.steps[0] += 1
+    return status
+
+
+@inline
+def note_settled(w: Workspace) -> None:
+    if len(w.rows):
+        c = packed(w)
+        copy(c.positions, c.settled_positions)
+        copy(c.velocities, c.settled_velocities)
+
+
+@entry
+def advance(w: Workspace, steps: int) -> int:
+    """Take that many steps. Return 0, or why not plus `STATUSES` times the steps that are left."""
+    status = refusal(w)
+    if status == DONE:
+        while steps > 0 and status == DONE:
+            status = count_step(w)
+            steps -= status == DONE
+        note_settled(w)
+    return status + STATUSES * steps
+
+
+@entry
+def probe(w: Workspace) -> None:
+    """Solve for the present accelerations, which scratch then holds. It spoils the state."""
+    begin_step(w)
+    for _ in range(3 if w.options.loads else 1):
+        solve_instant(w)
+    w.charting[0] = 0
