@@ -19,10 +19,10 @@ def pose(position=(0, 0, 0), rpy=(0, 0, 0)):
 class Rig:
     """The search alone. Only a link that is the first of its body can be moved."""
 
-    def __init__(self, model, *, target=ONE_WORLD, off=(), gravity=(0, 0, 0)):
+    def __init__(self, model, *, target=ONE_WORLD, off=(), gravity=(0, 0, 0), room=2000):
         self.model, self.lanes = model, target.width
         self.layout = Layout(model, off=off, gravity=np.array(gravity, float), dt=DT)
-        self.memory = self.layout.allocate(target)
+        self.memory = self.layout.allocate(target, contacts=room)
         self.memory.options["dt"] = DT
         self.count = bind(search, self.memory)
         for name, start in start_poses(model).items():

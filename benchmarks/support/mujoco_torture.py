@@ -86,6 +86,9 @@ class _Peer:
                 state.qvel = *twist[:3], *twist[3:] @ pose[:3, :3]
         mujoco.mj_step1(m, d)
 
+    def kinetic_energy(self):
+        return self.data.energy[1]
+
     def energy(self):
         return self._twin.data.energy.sum()
 

@@ -1,9 +1,10 @@
 """Rough treatment of other people's robots, and the check that every step of it is safe.
 
 A step is bad if it is not finite, passes an effort or a speed limit, leaves a friction cone, or
-gains more energy than the actuators gave. For energy there are three allowances:
+gains more energy than the actuators gave. For energy there are these allowances:
 
 - m g^2 h^2, twice the error of a first-order step in free fall;
+- a ten-thousandth of the kinetic energy, for the integrator's error in a turn;
 - m g times the overlap that the step parted, since parting lifts a body;
 - rounding.
 """
@@ -35,6 +36,7 @@ _SUFFIXES = (".urdf", ".xacro", ".prefab", ".unity", ".usda", ".gltf")
 _UP = np.array([0.0, 0.0, 1.0])
 _SLACK = 1e-6  # the share by which a limit or a cone may be passed
 _ROUNDING = 1e-10  # of the energy
+_TRUNCATION = 1e-4  # of the kinetic energy
 _CONE_STRIDE = 10  # steps between looks at the contact forces, each of which costs a solve
 _DROP = (0.03, 3.0, 3.0)  # m above the floor, m/s towards it, and rad/s about each axis at most
 _HOLD = {"driven": 0.15, "shaken": 0.05}  # s between new commands
@@ -241,6 +243,7 @@ def judge(engine, script, leaves_cone):
             engine.efforts.copy(),
             engine.energy(),
             engine.penetration(),
+            _kinetic_energy(engine),
         )
 
     states, times, cones = [look()], [], np.zeros(len(script.targets))
@@ -254,8 +257,9 @@ def judge(engine, script, leaves_cone):
                     cones[step] = leaves_cone(engine)
         except (asim.SimulationError, RuntimeWarning):
             states.append([np.nan * value for value in states[-1]])
-        velocities, efforts, energies, depths = map(np.array, zip(*states, strict=True))
+        velocities, efforts, energies, depths, kinetic = map(np.array, zip(*states, strict=True))
         gains = _unexplained_gains(engine, velocities, efforts[1:], energies, depths)
+        gains -= _TRUNCATION * kinetic[:-1]
         limits = engine.parameters
         misses = {
             "finite": 1.0 * ~np.isfinite(energies[1:]),
@@ -274,11 +278,23 @@ def judge(engine, script, leaves_cone):
     return Outcome(bad, first, surplus, unconverged, float(np.nanmax(depths)), np.array(times))
 
 
+def _kinetic_energy(engine):
+    if hasattr(engine, "kinetic_energy"):
+        return engine.kinetic_energy()
+    velocities = engine.velocities
+    return np.einsum("...i,...ij,...j", velocities, engine.mass_matrix(), velocities) / 2
+
+
 def _unexplained_gains(engine, velocities, efforts, energies, depths):
     """Return each step's gain of energy, less the actuators' work and the allowances [J]."""
     h, g, mass = engine.dt, math.hypot(*engine.gravity), _moving_mass(engine.model)
     mean, end = (velocities[:-1] + velocities[1:]) / 2, velocities[1:]
     work = h * np.maximum(efforts * mean, efforts * end).clip(0).sum(axis=-1)
+    for joint in engine.model.all_joints:
+        if sum(joint.turns) == 3:  # a ball's torque turns with it, and only its start is reported
+            axes = [*map(engine.model.dof_index, joint.dof_names[-3:])]
+            torque, turn = (np.linalg.norm(x[..., axes], axis=-1) for x in (efforts, h * end))
+            work += torque * turn**2
     parted = (depths[:-1] - depths[1:]).clip(0)
     allowed = mass * (g * h) ** 2 + mass * g * parted + _ROUNDING * abs(energies[:-1])
     return np.diff(energies, axis=0) - work - allowed

@@ -30,7 +30,7 @@ TREES = {
 @pytest.mark.parametrize("tree", TREES)
 def test_numpy_agrees_with_the_kernels(tree, seed):
     model = TREES[tree](seed)
-    plain, compiled = Simulation(model, backend="numpy"), Simulation(model)
+    plain, compiled = Simulation(model, backend="numpy"), Simulation(model, integrator="euler")
     assert (plain.backend, compiled.backend) == ("numpy", "numba")
     limited = saturated = False
     for _ in range(8):
@@ -46,7 +46,7 @@ def test_numpy_agrees_with_the_kernels(tree, seed):
 
 def test_numpy_answers_queries_as_the_kernels_do():
     model = random_tree(5, floating=True)
-    sims = [Simulation(model, backend=b) for b in ("numpy", "numba")]
+    sims = [Simulation(model, backend=b, integrator="euler") for b in ("numpy", "numba")]
     for sim in sims:
         sim.link_wrenches[3] = 1, 2, 3, 4, 5, 6
         sim.step(10)
@@ -74,7 +74,7 @@ print(sim.backend, sim.positions[0], *sim.findings)
 """
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
-    compiled = Simulation(with_drives(load("arm")))
+    compiled = Simulation(with_drives(load("arm")), integrator="euler")
     compiled.targets[0] += 0.1
     compiled.step(50)
     backend, position, *_ = done.stdout.split()

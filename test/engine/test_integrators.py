@@ -32,9 +32,9 @@ def pendulum(**dof):
     return held("revolute", axis=Y, center=(0, 0, -0.5), gravity=(0, 0, -G), dofs=dofs)
 
 
-def test_the_default_is_euler_for_trees_and_midpoint_with_loops():
-    assert Simulation(pendulum()).integrator == "euler"
-    assert Simulation(crank_rocker()).integrator == "midpoint"
+def test_the_default_is_midpoint_where_the_back_end_has_it():
+    assert Simulation(pendulum()).integrator == Simulation(crank_rocker()).integrator == "midpoint"
+    assert Simulation(pendulum(), backend="numpy").integrator == "euler"
 
 
 @pytest.mark.parametrize("integrator", ORDERS)

@@ -13,7 +13,7 @@ from benchmarks.support.robots import ROBOTS, robot
 
 
 def assert_same_trajectory(model, seed):
-    sim, twin = Simulation(model), MujocoTwin(model, integrator="DISCRETE")
+    sim, twin = Simulation(model, integrator="euler"), MujocoTwin(model, integrator="DISCRETE")
     entries = [model.dof_index(name) for name in twin.driven]
     start = sim.positions[entries]
     reach = np.random.default_rng(seed).uniform(-0.3, 0.3, len(entries))

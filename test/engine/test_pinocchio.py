@@ -82,7 +82,9 @@ def test_momentum_centre_of_mass_and_energy_of_a_floating_tree(tree):
 
 
 def test_an_euler_step_takes_the_acceleration_of_efforts_and_link_wrenches(tree):
-    sim, twin, rng = tree
+    start, twin, rng = tree
+    sim = Simulation(start.model, integrator="euler")
+    sim.restore(start.snapshot())
     sim.applied_efforts[:] = rng.uniform(-5, 5, len(sim.positions))
     sim.link_wrenches[:] = rng.uniform(-5, 5, sim.link_wrenches.shape)
     jacobians = np.array([twin.jacobian(link) for link in sim.model.link_names])

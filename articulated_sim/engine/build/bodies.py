@@ -21,6 +21,7 @@ SYMMETRIC = ([0, 1, 2, 0, 0, 1], [0, 1, 2, 1, 2, 2])  # the order of `Sym`
 # Bodies that have no inertia about some axis get this share of the inertia that they carry.
 _LEAST_SHARE = 1e-10
 _STRONG_PULL = 100.0  # m/s^2: ten times gravity, as an estimate of the greatest tension
+_JERK = 1e3  # m/s^2: the hardest pull that inertia is added for
 _HEAVY = 20.0  # times a body's own mass: a load whose tension may be too much for the step
 
 
@@ -222,7 +223,7 @@ class Bodies:
                     link.gravity,
                     # Drag is explicit, so it may at most stop the body in one step.
                     *(min(link.linear_damping, 1 / dt), min(link.angular_damping, 1 / dt)),
-                    reach if draft.turns else 0.0,
+                    *(reach if draft.turns else 0.0, _JERK * load),
                     *((joint.break_force, joint.break_torque) if joint else (np.inf, np.inf)),
                 )
             )

@@ -112,7 +112,8 @@ def _choose_stages(memory: Memory, laws: Laws) -> None:
     options["soft_limits"] = used["limit_stiffness"].any() or used["limit_damping"].any()
     options["rebounds"] = used["restitution"].any()
     options["scaled_drives"] = used["acceleration_drive"].any()
-    options["drag"] = bodies["linear_drag"].any() or bodies["angular_drag"].any()
+    drag = max(bodies["linear_drag"].max(), bodies["angular_drag"].max()) * options["dt"][0]
+    options["drag"], options["second_pass"] = drag > 0, drag > 0.25 or len(m.relative_poses) > 0
     options["loads"] = used["load_friction"].any() or bodies["reach"].any() or weakest < np.inf
     options["weakest"] = weakest
 

@@ -25,6 +25,7 @@ _SAG = (2e-5, 2e-4)  # m, rad: the most that gravity and friction may leave of a
 _LONG_MOVE = (1.0, math.pi)  # m, rad: the longest move that must end without overshoot
 _FREQUENCY = 100.0  # rad/s: the slowest natural frequency
 _LAG = (0.04, 0.3)  # s: the range of damping / stiffness; the least is twice critical damping
+_LONG_STEP = 0.005  # s: braking may start a step late
 _NEAR = 0.1  # of a joint's range: how far from the start its load is checked
 _LEAST_INERTIA = 1e-6  # kg m^2, for a point mass on its own axis
 
@@ -105,7 +106,7 @@ def _tuned(dof: Dof, turns: bool, *, inertia: float, resistance: float, viscous:
     if 0 < braking < math.inf:
         move = min(dof.limit.upper - dof.limit.lower, _LONG_MOVE[turns])
         speed = min(math.sqrt(braking * max(move, 0)), dof.max_velocity)
-        lag = min(max(speed / (2 * braking), _LAG[0]), _LAG[1])
+        lag = min(max(speed / (2 * braking) + _LONG_STEP, _LAG[0]), _LAG[1])
     return Drive(stiffness=stiffness, damping=lag * stiffness)
 
 

@@ -42,7 +42,7 @@ def _judge_drive(c: Workspace, k: int, to_speed: Number) -> Verdict:
     wanted = effort_at(Line(c.drive_pushes[k], c.drive_slopes[k]), a)
     side = sign(where(active == 0.0, wanted, active))
     given = side * effort_at(drive_line(c, k), a)
-    least, tightest = c.zero + c.max_effort[k], c.zero + 1.0
+    least, tightest = c.effort_bounds[k], c.zero + 1.0
     if c.options.envelopes:
         lines = envelope(c, k, side)
         least = c.zero + math.inf

@@ -21,6 +21,7 @@ from articulated_sim.engine.tables.records import Number, Row, Spatial, Vec
 from articulated_sim.engine.tables.workspace import Workspace
 
 _DEPENDENT = 1e-12, 1e-6  # a pivot below this share of its row's own size is round-off
+_ROUND_OFF = 1e-14, 1e-6  # so is one below this share of what was cancelled to give it
 
 
 @stage
@@ -128,15 +129,17 @@ def factor_rows(w: Workspace, softness: Number) -> None:
         # One more row of L D L', in which `row_efforts` holds the row of L D for now.
         _multiply_rows(w, row, count)
         pivot = w.row_efforts[count] + w.row_softness[count]
+        w.row_noises[count] = noise = 1.0 / inertia
         for j in range(count):
             entry = w.row_efforts[j]
             for i in range(j):
                 entry -= w.row_efforts[i] * w.row_factor[j * size + i]
             w.row_efforts[j] = entry
-            w.row_factor[count * size + j] = entry * w.row_D_inv[j]
-            pivot -= entry * entry * w.row_D_inv[j]
+            w.row_factor[count * size + j] = factor = entry * w.row_D_inv[j]
+            pivot, noise = pivot - entry * factor, noise + factor * factor * w.row_noises[j]
         # A row that held coordinates make dependent stays a little soft, to push them loose.
         least = by_precision(pivot, _DEPENDENT[0], _DEPENDENT[1]) / inertia
+        least = maximum(least, by_precision(pivot, _ROUND_OFF[0], _ROUND_OFF[1]) * noise)
         w.row_dependent[count] = where(pivot < least, 1.0, 0.0)
         w.row_D_inv[count] = where(exerts, 1.0 / maximum(pivot, least), 0.0)
         count += 1

@@ -3,6 +3,7 @@
 Over a step, an island's energy should change by the work of its forces at the mean velocity, and
 contacts, limits and friction should do none. A step that ended short of the tolerance, a rebound,
 or a turn of a tenth of a radian can break that. Then the island's velocities are scaled to fit.
+If even that is not enough, the island stays where it was, at rest.
 """
 
 from __future__ import annotations
@@ -36,6 +37,7 @@ from articulated_sim.engine.tables.workspace import Workspace
 FAST = 0.1  # rad in a step: the midpoint rule then errs by about 1e-4 of the energy
 UNSETTLED = 2e-4  # rad in a step: as much, if the mean velocity is off by this
 _MOST_SCALE = 1.05
+_ROUND_OFF = 1e-5  # of the energy of flight
 
 
 @inline
@@ -66,7 +68,10 @@ def _open_account(w: Workspace, island: int, due: Number) -> None:
         bears = where(force.x > 0.0, 1.0, bears)
         doubtful |= w.contact_laws[c].normal_softness == 0.0
     w.audited[island] = where(doubtful, due, 0.0)
-    w.excesses[island] = h * maximum(minimum(0.5 * (before + after), after), 0.0)
+    passive = 0.5 * (before + after)
+    if w.options.integrator != MIDPOINT:
+        passive = minimum(passive, after)  # Euler's rule moves with the velocity at the end
+    w.excesses[island], w.flights[island] = h * maximum(passive, 0.0), 0.0
     w.drive_works[island], w.bearing[island] = 0.5 * h * driving, bears
 
 
@@ -88,6 +93,8 @@ def audit_work(w: Workspace, due: Number) -> None:
     for i in range(1, len(w.bodies)):
         force = w.bias_forces[i] + rigid_force(w.masses[i], w.moments[i], w.added_accelerations[i])
         w.excesses[body_island(w, i)] -= h * power(w.twists[i], force)
+        weight = (w.masses[i] * w.bodies[i].gravity) * w.gravity[0]
+        w.flights[body_island(w, i)] += h * (force.linear + weight)
 
 
 @stage
@@ -104,29 +111,62 @@ def _measure_energies(w: Workspace) -> None:
 
 
 @inline
+def _scale(work: Number, excess: Number) -> Number:
+    """Drives do less work on a slower motion, so solve ``s^2 - 1 + excess = work (s - 1)``."""
+    work = clip(work, 0.0, 1.0)
+    root = sqrt(maximum((2.0 - work) * (2.0 - work) - 4.0 * excess, 0.0))
+    return where(excess < 1.0 - work + 0.25 * work * work, 0.5 * (work + root), 0.0)
+
+
+@inline
+def _forget(w: Workspace, island: int, worlds: Number) -> None:
+    """Leave the next step none of the forces that an island was halted for."""
+    span, contacts = w.island_coordinates[island], w.island_contacts[island]
+    for j in range(span.first, span.stop):
+        k = w.listed_coordinates[j]
+        for table in w.last_accelerations, w.loads, w.efforts, w.limit_efforts, w.friction_efforts:
+            table[k] = where(worlds, 0.0, table[k])
+    for j in range(contacts.first, contacts.stop):
+        c = w.listed_contacts[j]
+        w.borne_forces[c] = where(worlds, 0.0, w.borne_forces[c])
+
+
+@inline
 def _rescale(w: Workspace, island: int) -> None:
-    """Scale an island's velocities to take its excess away. In free flight, it keeps its drift."""
+    """Take an island's excess away. In free flight, its centre of mass keeps to Newton's law."""
     span, members = w.island_coordinates[island], w.island_assemblies[island]
     energy, assembly = w.energies[island], w.listed_assemblies[members.first]
     flies = w.assemblies[assembly].floats != 0 and members.stop == members.first + 1
-    drift = (1.0 / (energy.mass + tiny(w.zero))) * energy.momentum
-    drift = where(flies & (w.bearing[island] == 0.0), drift, 0.0)
+    per_mass = where(flies & (w.bearing[island] == 0.0), 1.0 / (energy.mass + tiny(w.zero)), 0.0)
+    drift = due_drift = per_mass * energy.momentum
+    if w.options.integrator == MIDPOINT:
+        due_drift = per_mass * w.flights[island]
+    excess = w.excesses[island] + 0.5 * energy.mass * dot(due_drift - drift, due_drift + drift)
     kinetic, most = energy.kinetic - 0.5 * dot(drift, energy.momentum), w.zero + _MOST_SCALE
+    driving = w.zero
     for j in range(span.first, span.stop):
         k = w.listed_coordinates[j]
+        driving += 0.5 * w.options.dt * w.drive_efforts[k] * w.velocities[k]
         kinetic += 0.5 * w.armature[k] * w.velocities[k] * w.velocities[k]
         most = minimum(most, w.max_velocity[k] / abs(w.velocities[k]))
-    # Drives do less work on a slower motion: T s^2 - T + excess = work (s - 1).
     kinetic = maximum(kinetic, tiny(kinetic))
-    work, excess = clip(w.drive_works[island] / kinetic, 0.0, 1.0), w.excesses[island] / kinetic
-    root = sqrt(maximum((2.0 - work) * (2.0 - work) - 4.0 * excess, 0.0))
-    scale = where(excess < 1.0 - work + 0.25 * work * work, 0.5 * (work + root), 0.0)
-    scale = minimum(scale, maximum(most, 1.0))
-    due = (w.audited[island] != 0.0) & (w.excesses[island] != 0.0) & (kinetic < math.inf)
+    excess += maximum(w.drive_works[island] - driving, 0.0)  # limits and loops have had their say
+    scale = minimum(_scale(driving / kinetic, excess / kinetic), most)
+    fall = w.options.dt * w.options.dt * dot(w.gravity[0], w.gravity[0])
+    slack = energy.mass * (0.25 * fall + _ROUND_OFF * dot(due_drift, due_drift))
+    due = (w.audited[island] != 0.0) & (kinetic < math.inf)
+    halts = due & (scale == 0.0) & (excess + driving > kinetic + slack)
+    halts |= (w.audited[island] != 0.0) & (w.miss[0] > w.options.tolerance) & ~(excess < math.inf)
     for j in range(span.first, span.stop):
-        k = w.listed_coordinates[j]
-        kept = dot(w.axes[k], drift) if w.drifting[k] else w.zero
-        w.velocities[k] = where(due, kept + scale * (w.velocities[k] - kept), w.velocities[k])
+        k, velocity = w.listed_coordinates[j], w.velocities[w.listed_coordinates[j]]
+        scaled = scale * velocity
+        if w.drifting[k]:
+            scaled += dot(w.axes[k], due_drift - scale * drift)
+        w.velocities[k] = where(halts, 0.0, where(due, scaled, velocity))
+        w.positions[k] = where(halts, w.start_positions[k], w.positions[k])
+        w.residual[0] = maximum(w.residual[0], where(halts, abs(velocity), 0.0))
+    if anywhere(halts):
+        _forget(w, island, halts)
 
 
 @stage
@@ -140,6 +180,7 @@ def balance_energy(w: Workspace) -> None:
         _measure_energies(w)
         for island in range(w.island_count[0]):
             w.excesses[island] -= w.energies[island].kinetic + w.energies[island].potential
+            w.flights[island] += w.energies[island].momentum
         copy(c.saved, c.positions)
         copy(c.tangents, c.velocities)
     _measure_energies(w)

@@ -40,7 +40,7 @@ from articulated_sim.engine.tables.workspace import Workspace
 
 # The mean velocity is foreseen from the last step. That slowly feeds a spin of more than `_BRISK`.
 _BRISK, _BRISK_UNSETTLED = 0.02, 4e-6  # rad in a step
-_AT_REST = 1e-10, 0.0  # rad/s or m/s
+_AT_REST = 1e-13, 0.0  # rad/s or m/s
 _MOST_PASSES = 8
 _REWEIGH = 256.0  # steps between estimates of how stiff each spring is for its inertia
 
@@ -181,10 +181,9 @@ def midpoint(w: Workspace) -> bool:
     for index in range(_MOST_PASSES):
         trials = solve(w, where(due, 1.0, 0.0), index == 0)
         lag, turn = _compare_means(c)
-        due &= (lag > where(turn > _BRISK, _BRISK_UNSETTLED, UNSETTLED)) & (lag < before)
-        due &= (trials <= SHARP) & (
-            w.miss[0] <= w.options.tolerance
-        )  # a hard solve is not repeated
+        allowed = where(turn > _BRISK, _BRISK_UNSETTLED, UNSETTLED)
+        due &= (lag > (0.0 if index == 0 and w.options.second_pass else allowed)) & (lag < before)
+        due &= (trials <= SHARP) & (w.miss[0] <= w.options.tolerance)  # no hard solve is repeated
         if index == _MOST_PASSES - 1 or not anywhere(due):
             break
         for k in range(len(c.positions)):

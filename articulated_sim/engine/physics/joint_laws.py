@@ -169,7 +169,7 @@ def prepare_laws(w: Workspace) -> None:
     """Write each law's lines for this step."""
     c = packed(w)
     for k in range(len(c.positions)):
-        scale = c.zero + 1.0
+        scale, c.effort_bounds[k] = c.zero + 1.0, c.max_effort[k]
         if c.options.scaled_drives:
             scaled = (c.acceleration_drive[k] != 0.0) & (c.inverse_mass[k] > 0.0)
             scale = where(scaled, 1.0 / c.inverse_mass[k], 1.0)
@@ -196,7 +196,7 @@ def _prepare_soft_limits(w: Workspace) -> None:
 @inline
 def envelope(c: Workspace, k: int, side: Number) -> tuple[Line, Line, Line]:
     """Return the three bounds on ``side * effort``, as lines in ``side * acceleration``."""
-    h, speed, most = c.options.dt, side * c.start_velocities[k], c.max_effort[k]
+    h, speed, most = c.options.dt, side * c.start_velocities[k], c.effort_bounds[k]
     resistance, top, gradient = c.resistance[k], c.max_speed[k], c.speed_gradient[k]
     # The bound on braking rises with the velocity, so it is taken at the old one.
     spare = top * (1.0 + 1e-9) + speed
@@ -212,7 +212,7 @@ def envelope(c: Workspace, k: int, side: Number) -> tuple[Line, Line, Line]:
 @inline
 def drive_line(c: Workspace, k: int) -> Line:
     active = c.drive_set[k]
-    side, bound = sign(active), Line(c.zero + c.max_effort[k], c.zero)
+    side, bound = sign(active), Line(c.effort_bounds[k], c.zero)
     if c.options.envelopes:
         constant, resisted, falling = envelope(c, k, side)
         bound = where(abs(active) < 2.0, constant, where(abs(active) < 3.0, resisted, falling))
@@ -260,14 +260,19 @@ def linearise_laws(w: Workspace) -> None:
         c.prescribed[k] = where(sharp, where(sliding, math.nan, fixed), c.prescribed[k])
 
 
+@inline
+def solved_drive(c: Workspace, k: int) -> Number:
+    effort, most = effort_at(drive_line(c, k), c.accelerations[k]), c.effort_bounds[k]
+    return where(c.rounded[k] == 0.0, clip(effort, -most, most), c.drive_efforts[k])
+
+
 @stage
 def record_efforts(w: Workspace, kept: float, weight: float) -> None:
     """Set the reported efforts to `kept` times themselves plus `weight` times the solved ones."""
     c = packed(w)
     for k in range(len(c.positions)):
         a, active, grip = c.accelerations[k], c.friction_limit_set[k], c.friction_bounds[k]
-        sharp, most = c.rounded[k] == 0.0, c.max_effort[k]
-        drive = where(sharp, clip(effort_at(drive_line(c, k), a), -most, most), c.drive_efforts[k])
+        sharp, drive = c.rounded[k] == 0.0, solved_drive(c, k)
         spring = where(sharp, effort_at(soft_limit_line(c, k), a), c.spring_efforts[k])
         friction_limit = where(abs(active) == 1.0, -active * grip, reaction(c, k))
         friction_limit = where(sharp, friction_limit, c.friction_limit_efforts[k])

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from articulated_sim.engine.physics.aba import last_coordinate
 from articulated_sim.engine.physics.constraints import pull_bodies
-from articulated_sim.engine.physics.language import anywhere, inline, maximum, sqrt, stage
+from articulated_sim.engine.physics.language import anywhere, inline, maximum, minimum, sqrt, stage
 from articulated_sim.engine.physics.spatial import (
     cross,
     dot,
@@ -62,7 +62,7 @@ def _steady(w: Workspace, i: int, k: int, force: Vec) -> None:
 
     Only the tension across an axis, and the reach from it, can rock the link about it.
     """
-    h, tension = w.options.dt, norm(cross(w.axes[k], force))
+    h, tension = w.options.dt, minimum(w.bodies[i].most_tension, norm(cross(w.axes[k], force)))
     lack = h * h * w.bodies[i].reach * tension - 2.0 * _rocking_inertia(w, i)
     w.tension_inertia[k] = maximum(lack, (1.0 - h / _FADING) * w.tension_inertia[k])
 

@@ -37,7 +37,7 @@ class _Branches(NamedTuple):
 
 @inline
 def _drive(w: Workspace, k: int, z: Number, rounding: Number) -> Branch:
-    rho, most, zero = w.impedances[k], w.zero + w.max_effort[k], constant(w.zero)
+    rho, most, zero = w.impedances[k], w.effort_bounds[k], constant(w.zero)
     drive = on_line(Line(w.drive_pushes[k], w.drive_slopes[k]), z, rho)
     if not w.options.envelopes:
         return greater(lesser(drive, constant(most), rounding), constant(-most), rounding)

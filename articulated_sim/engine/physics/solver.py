@@ -15,6 +15,7 @@ import math
 
 from articulated_sim.engine.physics.aba import is_set
 from articulated_sim.engine.physics.active_set import check_active_set, update_active_set
+from articulated_sim.engine.physics.ball_torques import bound_ball_torques
 from articulated_sim.engine.physics.constraints import row_inertia
 from articulated_sim.engine.physics.contact.law import (
     contact_misfit,
@@ -54,6 +55,7 @@ _CLOSING = 4  # trials after the last iteration, to keep within the limits
 _HALVINGS = 6  # of a step, in the line search
 _SHARPENING = 0.2  # the most that the smoothing keeps of itself, after a good step
 _IMPEDANCE = 3.0  # rho, over the articulated inertia: neighbours that are held add to that
+_STALE = 1e-3  # of the tolerance: for the last step's contact forces, which would keep their error
 _ROUND_OFF = 1e-13, 1e-6  # of an effort
 
 # An iteration on a pile costs hundreds of sweeps, so a pile that moves gets those first.
@@ -70,12 +72,22 @@ def _solve_lines(w: Workspace, refactor: bool) -> None:
     solve_linear(w, refactor or lane_count(w) > 1, slack)
 
 
-@stage
+@inline
 def solve(w: Workspace, due: Number, refactor: bool) -> Number:
     """Solve the prepared laws where `due`, and return how many trials that took.
 
     Without `refactor`, only the bias forces are new since the last call.
     """
+    trials = _solve(w, due, refactor)
+    for attempt in range(2 if w.options.charts else 0):
+        again = due * bound_ball_torques(w, due, attempt > 0)
+        if anywhere(again != 0.0):
+            trials = where(again != 0.0, _solve(w, again, True), trials)
+    return trials
+
+
+@stage
+def _solve(w: Workspace, due: Number, refactor: bool) -> Number:
     if refactor:
         linearise_laws(w)
     if len(w.contacts):
@@ -185,7 +197,11 @@ def _review(w: Workspace, island: int, trial: int) -> None:
     if touches:
         contact_miss = judge_contacts(w, island)
         misfit += w.contact_misfit[0]
+    if trial > 1:  # a first trial that overflows has diverged
+        axis_miss = where(misfit == misfit, axis_miss, math.inf)
     miss, bearable = maximum(axis_miss, contact_miss), tolerance
+    if trial == 1 and not is_pile(w, island):
+        bearable *= by_precision(w.zero, _STALE, 1.0)
     if 1 < trial <= min(SHARP, last) and _is_swept(w, island):
         bearable = _DEEPEST / w.options.dt if last >= _WORTHWHILE else math.inf
     busy = was_busy & ((axis_miss > tolerance) | (contact_miss > bearable))

@@ -134,7 +134,6 @@ def take_step(w: Workspace) -> int:
         status = CROWDED
     else:
         if len(w.contacts):
-            remember_contacts(w)
             part_overlaps(w)
         for k in range(len(c.positions)):
             position = c.positions[k]
@@ -144,6 +143,8 @@ def take_step(w: Workspace) -> int:
             w.leeway[0] -= w.options.dt * largest(c, c.velocities)
         if w.auditing[0]:
             balance_energy(w)
+        if len(w.contacts):
+            remember_contacts(w)
         if _diverged(w):
             status = DIVERGED
         short = (w.residual[0] > w.options.tolerance) & (w.failed[0] == 0.0)

@@ -79,6 +79,7 @@ class Body(NamedTuple):
     linear_drag: float
     angular_drag: float
     reach: float  # to the farthest joint on it, if tension could make it unstable
+    most_tension: float  # that counts for that [N]: more is a passing blow
     break_force: float
     break_torque: float
 
@@ -234,6 +235,7 @@ class Options(NamedTuple):
     rebounds: int
     scaled_drives: int
     drag: int
+    second_pass: int  # loops and heavy drag need more than a foreseen mean velocity
     link_wrenches: int
     loads: int  # joint loads are needed: for friction, for breaks or against tension
     weakest: float  # the least break force or torque

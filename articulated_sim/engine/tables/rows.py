@@ -16,5 +16,6 @@ class RowTables:
     row_factor = table(SCRATCH, "row_by_row")  # L of A
     row_D_inv = table(SCRATCH, "row")  # D^-1 of A [kg m^2]
     row_softness = table(SCRATCH, "row")  # R, on the diagonal of A [1/(kg m^2)]
+    row_noises = table(SCRATCH, "row")  # the size of its terms, for their round-off
     row_dependent = table(SCRATCH, "row")
     row_efforts = table(SCRATCH, "row")  # lambda [N m]

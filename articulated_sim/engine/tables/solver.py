@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from articulated_sim.engine.tables.declaration import SCRATCH, table
-from articulated_sim.engine.tables.records import AxisState, Energy, Search, Span, Tangents
+from articulated_sim.engine.tables.records import AxisState, Energy, Search, Span, Tangents, Vec
 
 
 class SolverTables:
@@ -11,6 +11,7 @@ class SolverTables:
 
     drive_pushes = table(SCRATCH)
     drive_slopes = table(SCRATCH)
+    effort_bounds = table(SCRATCH)  # `max_effort`, or less for a charted ball [N m]
     viscous_pushes = table(SCRATCH)
     viscous_slopes = table(SCRATCH)
     lower_pushes = table(SCRATCH)  # the two soft limits
@@ -53,4 +54,5 @@ class SolverTables:
     excesses = table(SCRATCH, "assembly")  # of energy [J]
     drive_works = table(SCRATCH, "assembly")  # the part that comes of the end's velocity [J]
     bearing = table(SCRATCH, "assembly")  # whether any of its contacts has a force
+    flights = table(SCRATCH, "assembly", Vec)  # the momentum that it should end with [kg m/s]
     energies = table(SCRATCH, "assembly", Energy)

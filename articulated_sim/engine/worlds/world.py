@@ -202,7 +202,10 @@ class World:
         """Go to the state of one world's snapshot."""
         if snapshot.off != self.layout.off:
             self.lay_out(snapshot.off)
-        if len(snapshot.tables["positions"]) != self.memory.count:
+        touches = snapshot.tables["old_contact_count"][0]
+        if len(snapshot.tables["positions"]) != self.memory.count or (
+            touches and not self.layout.touches
+        ):
             raise misfit(self.model)
         self.recall(snapshot.tables)
         self.memory.steps[0], self.events = snapshot.steps, snapshot.events

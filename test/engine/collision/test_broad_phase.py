@@ -43,6 +43,6 @@ def test_a_pile_has_the_contacts_of_its_pairs_whatever_came_before(mesh_of):
 
 
 def test_a_full_table_is_counted_past_and_not_written_past():
-    rig = Rig.of(*[asim.Box((1.0, 1.0, 1.0))] * 30)
+    rig = Rig.of(*[asim.Box((1.0, 1.0, 1.0))] * 30, room=0)
     assert rig.count() == 4 * 30 * 29 // 2 > len(rig.memory.contacts)
     assert rig.memory.contacts["gap"] == pytest.approx(-1)

@@ -39,10 +39,10 @@ def floor(request, mesh_of):
     ("solid", "rpy", "points"),
     [
         (BALL, (1, 2, 3), [(0, 0)]),
-        (ROD, LYING, [(0, -HALF), (0, HALF)]),
+        (ROD, LYING, [(0, -HALF), (0, 0), (0, HALF)]),
         (CUBE, (0, 0, 0), SQUARE),
         ("hull", (0, 0, 0), SQUARE),
-        (DRUM, LYING, [(0, -HALF), (0, HALF)]),
+        (DRUM, LYING, [(0, -HALF), (0, 0), (0, HALF)]),
     ],
     ids=["sphere", "capsule", "box", "hull", "cylinder"],
 )
@@ -79,7 +79,7 @@ def test_a_cylinder_rolls_with_no_bump(floor):
     for angle in np.linspace(0, 7, 200):
         contacts = rig.find(pose(), pose((HALF * angle, 0, HALF), (0, angle, 0)) @ pose(rpy=LYING))
         assert footprint(contacts) == approx(
-            np.array([[HALF * angle, y] for y in (-HALF, HALF)]), abs=1e-9
+            np.array([[HALF * angle, y] for y in (-HALF, 0, HALF)]), abs=1e-9
         )
         assert contacts["gap"] == approx(0, abs=ROUND_OFF)
         assert contacts["normal"][:, :2] == approx(0, abs=ROUND_OFF)
@@ -134,12 +134,12 @@ def test_a_step_in_a_floor_does():
 
 
 @pytest.mark.parametrize("solids", [(ROD, ROD), (ROD, DRUM), (DRUM, DRUM)], ids=str)
-def test_round_shapes_side_by_side_touch_at_both_ends(solids):
+def test_round_shapes_side_by_side_touch_at_both_ends_and_between(solids):
     contacts = Rig.of(*solids).find(TURNED, TURNED @ pose((0.15, 0.2, 0.1)))
     heights = (contacts["position"] - TURNED[:3, 3]) @ TURNED[:3, 2]
-    assert sorted(heights) == approx([0.1 - HALF, HALF])
+    assert sorted(heights) == approx([0.1 - HALF, 0.05, HALF])
     assert contacts["gap"] == approx(0, abs=ROUND_OFF)
-    assert contacts["normal"] == approx(np.array([TURNED[:3, :3] @ (0.6, 0.8, 0)] * 2), abs=1e-14)
+    assert contacts["normal"] == approx(np.array([TURNED[:3, :3] @ (0.6, 0.8, 0)] * 3), abs=1e-14)
 
 
 def test_crossed_cylinders_touch_at_one_exact_point():

@@ -87,6 +87,7 @@ def travel(model, angles, seconds=3.0):
     sim = asim.Simulation(asim.with_drives(model))
     sim.step(1000)
     start, turns = sim.link_pose(model.root), [angles.get(name, 0.0) for name in model.dof_names]
+    seconds = max(seconds, 2 * (np.abs(turns) / sim.parameters.max_velocity).max())
     shares = (1 - np.cos(np.linspace(0, math.pi, round(seconds / sim.dt)))) / 2
     sim.rollout(sim.targets + np.outer(shares, turns), record=())
     sim.step(500)

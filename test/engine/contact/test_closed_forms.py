@@ -10,6 +10,7 @@ from pytest import approx
 import articulated_sim as asim
 
 G, FRICTION, RADIUS = 9.81, 0.5, 0.1
+SINK = 1e-6  # m: of one point, under a body's whole weight
 BOX = asim.Box((0.4, 0.4, 0.2))
 
 
@@ -48,11 +49,13 @@ def test_a_box_holds_just_under_the_friction_angle(on_floor, heading):
 def test_a_box_slides_just_over_it(on_floor, heading, excess):
     angle = excess * math.atan(FRICTION)
     sim = asim.Simulation(on_floor(BOX), gravity=slope(angle, heading))
+    sim.step(100)  # while it sinks in
+    start = sim.velocities[:3].copy()
     sim.step(2000)
-    speed = G * (math.sin(angle) - FRICTION * math.cos(angle)) * sim.time
+    speed = G * (math.sin(angle) - FRICTION * math.cos(angle)) * 2.0
     # The cone is round, so it slides straight down whatever the heading.
     expected = [speed * math.cos(heading), speed * math.sin(heading), 0]
-    assert sim.velocities[:3] == approx(expected, abs=1e-3 * speed)
+    assert sim.velocities[:3] - start == approx(expected, abs=1e-3 * speed)
     assert sim.positions[2] == approx(RADIUS, abs=2e-5)  # and doesn't lift off
 
 
@@ -60,8 +63,7 @@ def test_a_pushed_box_stops_where_friction_says(on_floor):
     sim = asim.Simulation(on_floor(BOX))
     sim.set_velocities({"it/x": 2.0})
     sim.step(1000)
-    # Euler's rule moves with each step's final speed, which loses half a step's travel.
-    assert sim.positions[0] == approx(2.0**2 / (2 * FRICTION * G) - 2.0 * sim.dt / 2, abs=2e-4)
+    assert sim.positions[0] == approx(2.0**2 / (2 * FRICTION * G), abs=1e-5)
     assert sim.velocities == approx(0, abs=1e-9)
 
 
@@ -83,7 +85,7 @@ def test_each_bounce_keeps_the_square_of_the_restitution(on_floor, restitution, 
 def test_a_bouncing_ball_comes_to_rest(on_floor):
     sim = asim.Simulation(on_floor(asim.Shape(asim.Sphere(RADIUS), restitution=0.7), 0.5))
     sim.step(3000)
-    assert [sim.positions[2], sim.velocities[2]] == approx([RADIUS, 0], abs=1e-9)
+    assert [sim.positions[2], sim.velocities[2]] == approx([RADIUS - SINK, 0], abs=1e-9)
 
 
 ROLLERS = [
@@ -117,7 +119,7 @@ def test_a_resting_body_s_contacts_carry_its_weight(on_floor, solid):
     assert sim.contact_wrench("it") == approx([0, 0, 2 * G, 0, 0, 0], abs=1e-9)
     assert sim.contact_wrench("floor")[:3] == approx([0, 0, -2 * G], abs=1e-9)
     assert abs(contacts.forces.sum(axis=0)) == approx([0, 0, 2 * G], abs=1e-9)
-    assert contacts.positions[:, 2] == approx(0, abs=1e-7)
+    assert contacts.positions[:, 2] == approx(-SINK / len(contacts) / 2, abs=1e-9)
 
 
 def test_two_balls_exchange_momentum():

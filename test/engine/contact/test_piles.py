@@ -61,10 +61,10 @@ def test_a_random_heap_gains_no_energy(seed):
 
 @pytest.mark.parametrize("offset", [0.0, 0.3])
 @pytest.mark.parametrize("speed", [10, 100])
-def test_a_loose_body_that_tumbles_keeps_its_energy(offset, speed):
+def test_a_loose_body_that_tumbles_keeps_its_energy_under_euler(offset, speed):
     brick = asim.Shape(asim.Box((0.1, 0.2, 0.4)), frame=asim.Frame((offset, 0, 0)))
     model = asim.with_ground(asim.solid_object("brick", brick))
-    sim = asim.Simulation(model, dt=2e-3, gravity=(0, 0, 0))
+    sim = asim.Simulation(model, dt=2e-3, gravity=(0, 0, 0), integrator="euler")
     sim.positions[2], sim.velocities[3:] = 1e6, speed * np.array([0.3, 1, 0.2])
 
     def spin():
@@ -112,7 +112,7 @@ def test_worlds_side_by_side_slide_and_land_each_in_its_own_way():
     batch.velocities[:, 0] = speeds
     batch.positions[0, 2] += 0.5
     batch.step(1000)
-    assert batch.positions[:, 0] == approx(speeds**2 / 9.81 - speeds * batch.dt / 2, abs=2e-4)
+    assert batch.positions[:, 0] == approx(speeds**2 / 9.81, abs=1e-5)
     assert batch.positions[:, 2] == approx(0.1, abs=2e-5)
 
 

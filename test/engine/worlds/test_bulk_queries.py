@@ -44,6 +44,6 @@ def test_the_ground_bears_each_worlds_weight():
     box = asim.solid_object("box", asim.Box((0.2, 0.2, 0.2)), pose=asim.Frame((0, 0, 0.1)), mass=1)
     batch = Batch(asim.with_ground(box), worlds=1001, threads=2)
     batch.masses[:, 0] = masses = np.linspace(0.5, 2, 1001)
-    batch.step(20)
+    batch.step(100)
     assert_allclose(batch.contact_wrench("box"), np.outer(G * masses, np.eye(6)[2]), atol=1e-5)
     assert_allclose(batch.contact_wrench("ground")[:, 2], -G * masses, rtol=1e-6)

@@ -35,7 +35,7 @@ def clearance(w: Workspace, gap: float) -> float:
 @stage
 def orient(w: Workspace, directions: Matrix, first: int) -> None:
     """Write the factored rows' own directions, from row `first` on; 0 for redundant ones."""
-    size, columns, count = len(w.rows), w.tree_columns, w.active_rows[len(w.rows)]
+    size, columns, count = len(w.rows), w.assembly_coordinates, w.active_rows[len(w.rows)]
     width = len(columns)
     for r in range(first, first + size):
         for k in range(width):
@@ -77,7 +77,7 @@ def has_reversed(w: Workspace, directions: Matrix) -> bool:
     size = len(w.rows)
     for j in range(w.active_rows[size]):
         r, agreement = w.active_rows[j], 0.0
-        for k in range(len(w.tree_columns)):
+        for k in range(len(w.assembly_coordinates)):
             agreement += directions[r, k] * directions[size + r, k]
         if agreement < 0.0:
             return True
