@@ -166,7 +166,8 @@ class Trial:
         model, limits = self.sim.model, self.sim.parameters
         masses = self.sim.mass_matrix()
         # An axis that holds a heavy limb may have next to nothing on its other side.
-        whip = masses.diagonal() * np.linalg.pinv(masses, hermitian=True).diagonal()
+        least = 1e-12 * masses.max() * np.eye(len(masses))
+        whip = masses.diagonal() * np.linalg.inv(masses + least).diagonal()
         modest = masses.diagonal() * np.take(_SHAKE, model.dof_turns) / (whip / _WHIP).clip(1)
         rated = np.isfinite(limits.max_effort) & np.isfinite(limits.max_velocity)
         strengths = np.where(rated, limits.max_effort, np.minimum(modest, limits.max_effort))

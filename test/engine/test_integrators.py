@@ -55,9 +55,10 @@ def test_the_order_of_convergence_to_scipys_pendulum(integrator, stiffness, damp
     "build", [crank_rocker, bricard, lambda: random_tree(0, floating=True)], ids="abc"
 )
 def test_the_order_of_convergence_with_loops_and_ball_joints(integrator, build):
+    longest = 2e-3 if integrator == "midpoint" else 5e-3  # at which no step needs an audit
     coarse, middle, fine = (
         run(Simulation(build(), dt=dt, integrator=integrator), 0.6).link_poses()
-        for dt in (5e-3, 2.5e-3, 1.25e-3)
+        for dt in longest * np.array([1, 0.5, 0.25])
     )
     ratio = abs(coarse - middle).max() / abs(middle - fine).max()
     assert np.log2(ratio) > ORDERS[integrator] - 0.2

@@ -42,7 +42,9 @@ def test_a_fast_top_precesses_at_its_rate_and_stays_up():
 
 def test_an_undamped_spring_keeps_its_swing():
     dof = Dof(position=0.1, drive=Drive(stiffness=1000, target=0))
-    sim = Simulation(Model("m", [lump("a", 2, 1)], [Joint("j", "prismatic", None, "a", dofs=dof)]))
+    sim = Simulation(
+        Model("m", [lump("a", 2, 1)], [Joint("j", "prismatic", None, "a", axis=X, dofs=dof)])
+    )
     sim.step(10_000)
     assert math.hypot(sim.positions[0], sim.velocities[0] / 500**0.5) == approx(0.1, rel=1e-3)
 

@@ -106,7 +106,8 @@ def misses(sim, tolerances):
     """Return the driven axes that are off their targets and have no finding to say so."""
     model = sim.model
     off = abs(sim.positions - sim.targets) > tolerances
-    excused = found(model, "drive_saturated")
+    undamped = np.array(model.dof_names)[sim.parameters.damping == 0]  # a file's springs ring on
+    excused = [*found(model, "drive_saturated"), *undamped]
     return [name for name in driven(model) if off[model.dof_index(name)] and name not in excused]
 
 

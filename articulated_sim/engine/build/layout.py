@@ -30,6 +30,8 @@ from articulated_sim.model.model import Model
 from articulated_sim.model.rotations import Array, vector_from_matrix
 from articulated_sim.model.tree import Branch, Mount, Node, span
 
+_TUMBLING = 8.0  # a loose body's errors go into its flight, and add up there
+
 
 def free_coordinates(pose: Array) -> Array:
     """Return the six positions of a free joint that has this pose."""
@@ -185,10 +187,15 @@ class Layout:
         counts |= self.colliders.counts(contacts)
         counts |= solver_counts(counts, self.bodies.depth())
         count = counts["coordinate"] = len(self.coordinates)
-        roles, least = np.zeros((2, padded(count)))
+        roles, least, unrest = np.zeros((3, padded(count)))
         roles[:count] = self.coordinates.roles
         least[list(self.least_inertias)] = list(self.least_inertias.values())
-        shared = {**self.tables, "roles": roles, "least_inertia": least, **(given or {})}
+        unrest[:count] = 1 - self.tables["drifting"]
+        for draft in self.bodies.drafts:
+            if draft.slides == draft.turns == 3:
+                unrest[draft.first + 3 : draft.first + 6] = _TUMBLING
+        shared = {**self.tables, "roles": roles, "least_inertia": least, "unrest": unrest}
+        shared.update(given or {})
         memory = Memory(counts, target, shared)
         if "masses" not in shared:
             tables = body_tables(self.welding, *(values[None] for values in self.mass_properties))

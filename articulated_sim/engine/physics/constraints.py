@@ -129,7 +129,7 @@ def factor_rows(w: Workspace, softness: Number) -> None:
         # One more row of L D L', in which `row_efforts` holds the row of L D for now.
         _multiply_rows(w, row, count)
         pivot = w.row_efforts[count] + w.row_softness[count]
-        w.row_noises[count] = noise = 1.0 / inertia
+        noise = 1.0 / inertia
         for j in range(count):
             entry = w.row_efforts[j]
             for i in range(j):
@@ -139,7 +139,9 @@ def factor_rows(w: Workspace, softness: Number) -> None:
             pivot, noise = pivot - entry * factor, noise + factor * factor * w.row_noises[j]
         # A row that held coordinates make dependent stays a little soft, to push them loose.
         least = by_precision(pivot, _DEPENDENT[0], _DEPENDENT[1]) / inertia
-        least = maximum(least, by_precision(pivot, _ROUND_OFF[0], _ROUND_OFF[1]) * noise)
+        rounding = by_precision(pivot, _ROUND_OFF[0], _ROUND_OFF[1])
+        w.row_noises[count] = noise = maximum(noise, pivot * (-100.0 / rounding))
+        least = maximum(least, rounding * noise)
         w.row_dependent[count] = where(pivot < least, 1.0, 0.0)
         w.row_D_inv[count] = where(exerts, 1.0 / maximum(pivot, least), 0.0)
         count += 1

@@ -37,6 +37,7 @@ from articulated_sim.engine.tables.workspace import Workspace
 FAST = 0.1  # rad in a step: the midpoint rule then errs by about 1e-4 of the energy
 UNSETTLED = 2e-4  # rad in a step: as much, if the mean velocity is off by this
 _MOST_SCALE = 1.05
+_ABSURD = 1e15  # N or N m
 _ROUND_OFF = 1e-5  # of the energy of flight
 
 
@@ -50,15 +51,14 @@ def _open_account(w: Workspace, island: int, due: Number) -> None:
         k = w.listed_coordinates[j]
         start = w.start_velocities[k]
         end = start + h * w.accelerations[k]
-        before, after = (
-            before + w.friction_limit_efforts[k] * start,
-            after + w.friction_limit_efforts[k] * end,
-        )
-        driving += w.drive_efforts[k] * end
+        passive = w.friction_limit_efforts[k] + w.drive_efforts[k] - w.efforts[k]
+        before, after = before + passive * start, after + passive * end
+        driving += w.efforts[k] * end
         doubtful |= (w.restitution[k] > 0.0) & (w.friction_limit_efforts[k] != 0.0)
         if w.options.integrator == MIDPOINT and w.roles[k] == TREE:
+            turn = h * w.unrest[k] * maximum(abs(start), abs(end))
             lag = abs(0.5 * (start + end) - w.velocities[k])
-            doubtful |= (h * maximum(abs(start), abs(end)) > FAST) | (h * lag > UNSETTLED)
+            doubtful |= (turn > FAST) | (h * lag > UNSETTLED)
     bears = w.zero
     for j in range(contacts.first, contacts.stop):
         c = w.listed_contacts[j]
@@ -143,10 +143,12 @@ def _rescale(w: Workspace, island: int) -> None:
         due_drift = per_mass * w.flights[island]
     excess = w.excesses[island] + 0.5 * energy.mass * dot(due_drift - drift, due_drift + drift)
     kinetic, most = energy.kinetic - 0.5 * dot(drift, energy.momentum), w.zero + _MOST_SCALE
-    driving = w.zero
+    driving, due = w.zero, w.audited[island] != 0.0
     for j in range(span.first, span.stop):
         k = w.listed_coordinates[j]
-        driving += 0.5 * w.options.dt * w.drive_efforts[k] * w.velocities[k]
+        asked = minimum(abs(w.drive_pushes[k]), w.max_effort[k])
+        due &= asked < _ABSURD  # such an input is left to diverge, which is an error
+        driving += 0.5 * w.options.dt * w.efforts[k] * w.velocities[k]
         kinetic += 0.5 * w.armature[k] * w.velocities[k] * w.velocities[k]
         most = minimum(most, w.max_velocity[k] / abs(w.velocities[k]))
     kinetic = maximum(kinetic, tiny(kinetic))
@@ -154,9 +156,10 @@ def _rescale(w: Workspace, island: int) -> None:
     scale = minimum(_scale(driving / kinetic, excess / kinetic), most)
     fall = w.options.dt * w.options.dt * dot(w.gravity[0], w.gravity[0])
     slack = energy.mass * (0.25 * fall + _ROUND_OFF * dot(due_drift, due_drift))
-    due = (w.audited[island] != 0.0) & (kinetic < math.inf)
-    halts = due & (scale == 0.0) & (excess + driving > kinetic + slack)
-    halts |= (w.audited[island] != 0.0) & (w.miss[0] > w.options.tolerance) & ~(excess < math.inf)
+    finite = (kinetic < math.inf) & (excess < math.inf)
+    lost = ~finite & (w.miss[0] > w.options.tolerance)
+    halts = due & (lost | (finite & (scale == 0.0) & (excess + driving > kinetic + slack)))
+    due &= finite
     for j in range(span.first, span.stop):
         k, velocity = w.listed_coordinates[j], w.velocities[w.listed_coordinates[j]]
         scaled = scale * velocity

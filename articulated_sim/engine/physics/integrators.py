@@ -40,6 +40,7 @@ from articulated_sim.engine.tables.workspace import Workspace
 
 # The mean velocity is foreseen from the last step. That slowly feeds a spin of more than `_BRISK`.
 _BRISK, _BRISK_UNSETTLED = 0.02, 4e-6  # rad in a step
+_JOLT = 0.2  # rad/s: an impact that was not foreseen, however short the step
 _AT_REST = 1e-13, 0.0  # rad/s or m/s
 _MOST_PASSES = 8
 _REWEIGH = 256.0  # steps between estimates of how stiff each spring is for its inertia
@@ -150,15 +151,16 @@ def euler(w: Workspace) -> bool:
 
 
 @inline
-def _compare_means(c: Workspace) -> tuple[Number, Number]:
-    """Return how far the solved mean velocity is from the one assumed, and the fastest of all."""
-    h, lag, speed = c.options.dt, c.zero, c.zero
+def _compare_means(c: Workspace) -> tuple[Number, Number, Number]:
+    """Return how far the solved mean is from the one assumed, the widest turn, and its unrest."""
+    h, lag, speed, unrest = c.options.dt, c.zero, c.zero, c.zero
     for k in range(len(c.positions)):
         start, change = c.start_velocities[k], h * c.accelerations[k]
         own = c.roles[k] == TREE
         lag = maximum(lag, where(own, abs(start + 0.5 * change - c.velocities[k]), 0.0))
-        speed = maximum(speed, where(own, maximum(abs(start), abs(start + change)), 0.0))
-    return h * per_world(c, lag), h * per_world(c, speed)
+        own_speed = where(own, maximum(abs(start), abs(start + change)), 0.0)
+        speed, unrest = maximum(speed, own_speed), maximum(unrest, c.unrest[k] * own_speed)
+    return h * per_world(c, lag), h * per_world(c, speed), h * per_world(c, unrest)
 
 
 @stage
@@ -174,14 +176,14 @@ def midpoint(w: Workspace) -> bool:
         return False
     for k in range(len(c.positions) if len(w.rows) else 0):
         c.drifts[k] = (c.velocities[k] - c.start_velocities[k]) * (2.0 / h)
-    _accelerate(c, c.last_accelerations, 0.5 * h)
+    _accelerate(c, c.last_accelerations, 0.0 if w.options.second_pass else 0.5 * h)
     _load(w)
     _prepare_laws(w)
     due, before = w.zero == 0.0, w.zero + math.inf
     for index in range(_MOST_PASSES):
         trials = solve(w, where(due, 1.0, 0.0), index == 0)
-        lag, turn = _compare_means(c)
-        allowed = where(turn > _BRISK, _BRISK_UNSETTLED, UNSETTLED)
+        lag, turn, unrest = _compare_means(c)
+        allowed = where(turn > _BRISK, _BRISK_UNSETTLED, min(UNSETTLED, h * _JOLT))
         due &= (lag > (0.0 if index == 0 and w.options.second_pass else allowed)) & (lag < before)
         due &= (trials <= SHARP) & (w.miss[0] <= w.options.tolerance)  # no hard solve is repeated
         if index == _MOST_PASSES - 1 or not anywhere(due):
@@ -191,7 +193,7 @@ def midpoint(w: Workspace) -> bool:
             c.velocities[k] = where(due & (c.roles[k] != FROZEN), mean, c.velocities[k])
         _load(w)
         before = lag
-    return _finish(w, where((turn > FAST) | (lag > UNSETTLED), 1.0, 0.0), 0.5 * h)
+    return _finish(w, where((unrest > FAST) | (lag > UNSETTLED), 1.0, 0.0), 0.5 * h)
 
 
 @inline

@@ -3,12 +3,18 @@
 from __future__ import annotations
 
 import math
+from typing import Any
 
 from articulated_sim.engine.physics.language import inline, lane_count, maximum, minimum, stage
 from articulated_sim.engine.tables.records import Span, Vec
 from articulated_sim.engine.tables.workspace import Workspace
 
 PILE = 8  # an island of more assemblies than this is a pile
+
+
+def touches(w: Any) -> bool:
+    """Return whether a model needs the stages for contacts."""
+    return len(w.contacts) > 0
 
 
 @inline

@@ -10,11 +10,19 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from articulated_sim.engine.physics.language import by_precision, inline, maximum, sqrt, where
+from articulated_sim.engine.physics.language import (
+    by_precision,
+    inline,
+    maximum,
+    minimum,
+    sqrt,
+    where,
+)
 from articulated_sim.engine.physics.spatial import tiny
 from articulated_sim.engine.tables.records import Line, Number
 
 _STEEPEST = 1e9, 1e4  # times rho: a tangent that is steeper would lose its forces to round-off
+_STEEPEST_JOINT = 1e6  # joints in a loop lose them sooner, in the rows' factor
 
 
 class Branch(NamedTuple):
@@ -75,5 +83,5 @@ def per_rest(rest: Number) -> Number:
 @inline
 def tangent(branch: Branch, z: Number, rho: Number) -> Line:
     """Return the straight line that touches the law there."""
-    steepness = branch.rate * per_rest(branch.rest)
+    steepness = branch.rate * minimum(per_rest(branch.rest), _STEEPEST_JOINT)
     return Line(branch.force + steepness * (branch.force - z), steepness * rho)

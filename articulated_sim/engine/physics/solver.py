@@ -27,7 +27,7 @@ from articulated_sim.engine.physics.contact.law import (
 from articulated_sim.engine.physics.contact.newton import newton_island
 from articulated_sim.engine.physics.contact.points import press_bodies
 from articulated_sim.engine.physics.contact.sweeps import sweep_contacts
-from articulated_sim.engine.physics.islands import contact_count, find_islands, is_pile
+from articulated_sim.engine.physics.islands import contact_count, find_islands, is_pile, touches
 from articulated_sim.engine.physics.joint_laws import linearise_laws
 from articulated_sim.engine.physics.language import (
     anywhere,
@@ -151,7 +151,7 @@ def _is_swept(w: Workspace, island: int) -> bool:
     return is_pile(w, island) and anywhere(w.island_speeds[island] > _STILL)
 
 
-@stage
+@stage(when=touches)
 def _improve_contacts(w: Workspace, trial: int) -> None:
     for island in range(w.island_count[0]):
         search, contacts = w.searches[island], w.island_contacts[island]
@@ -197,8 +197,7 @@ def _review(w: Workspace, island: int, trial: int) -> None:
     if touches:
         contact_miss = judge_contacts(w, island)
         misfit += w.contact_misfit[0]
-    if trial > 1:  # a first trial that overflows has diverged
-        axis_miss = where(misfit == misfit, axis_miss, math.inf)
+    axis_miss = where(misfit == misfit, axis_miss, math.inf)
     miss, bearable = maximum(axis_miss, contact_miss), tolerance
     if trial == 1 and not is_pile(w, island):
         bearable *= by_precision(w.zero, _STALE, 1.0)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 
@@ -133,9 +134,20 @@ class Dense:
         friction_limits[:] = np.where(
             low >= high, 2, np.where(stays, friction_limits, np.copysign(1, u))
         )
-        solution = problem.solve(
-            drives, friction_limits, h, m.option("iterations"), m.option("tolerance")
+        solve = partial(
+            problem.solve, drives, friction_limits, h, m.option("iterations"), m.option("tolerance")
         )
+        solution = solve()
+        for any_signs in False, True:  # see physics/ball_torques.py
+            efforts, most = solution.drive_efforts, problem.most.copy()
+            for ball in self._charted:
+                to_torque, own = np.linalg.inv(chart[ball, ball].T), efforts[ball]
+                if (abs(to_torque @ own) > table("max_effort")[ball] * (1 + 1e-9)).any():
+                    torque = abs(to_torque) @ abs(own) if any_signs else abs(to_torque @ own)
+                    most[ball] = abs(own) / (torque / (table("max_effort")[ball] + 1e-100)).max()
+            if (most != problem.most).any():
+                problem.most = most
+                solution = solve()
         tree.accelerate(np.pad(chart @ solution.accelerations + drift, (0, len(self._ties))))
         return solution, chart, u
 

@@ -25,6 +25,7 @@ class ModelTables:
     balls = table(SHARED, "ball", int)  # the first coordinate of each rotation vector
     roles = table(SHARED)
     charted = table(SHARED)  # at a ball's first coordinate
+    unrest = table(SHARED)  # how much its speed counts towards an audit of the energy
     least_inertia = table(SHARED)  # [kg m^2]
 
     relative_poses = table(SHARED, "relative_pose", RelativePose)

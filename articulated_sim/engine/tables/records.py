@@ -235,7 +235,7 @@ class Options(NamedTuple):
     rebounds: int
     scaled_drives: int
     drag: int
-    second_pass: int  # loops and heavy drag need more than a foreseen mean velocity
+    second_pass: int  # loops and heavy drag solve for the mean velocity, and foresee none
     link_wrenches: int
     loads: int  # joint loads are needed: for friction, for breaks or against tension
     weakest: float  # the least break force or torque

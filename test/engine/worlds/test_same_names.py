@@ -80,7 +80,7 @@ def test_a_snapshot_goes_to_every_world_and_comes_back_from_any(off):
     sim.step(30), batch.step(30)
     assert batch.link_poses() == approx(np.array([sim.link_poses()] * 3), abs=1e-12)
     assert (batch.time, batch.disabled_joints) == (approx(0.08), (off,) * 3)
-    with pytest.raises(asim.InputError, match="3 worlds.*of_world"):
+    with pytest.raises(asim.InputError, match=r"3 worlds.*of_world"):
         sim.restore(batch.snapshot())
 
 

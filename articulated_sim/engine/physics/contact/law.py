@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from articulated_sim.engine.physics.collision.contacts import pair_surface
 from articulated_sim.engine.physics.contact.points import press_bodies, relative_motion
-from articulated_sim.engine.physics.islands import body_island, contact_bodies, is_pile
+from articulated_sim.engine.physics.islands import body_island, contact_bodies, is_pile, touches
 from articulated_sim.engine.physics.language import (
     by_precision,
     inline,
@@ -105,7 +105,7 @@ def write_contact_laws(w: Workspace) -> None:
         _write_island_laws(w, island)
 
 
-@stage
+@stage(when=touches)
 def stop_bouncing(w: Workspace, island: int, due: Number) -> None:
     """Make an island's impacts inelastic. Wedged bodies cannot all rebound as each would alone."""
     span = w.island_contacts[island]
@@ -176,7 +176,7 @@ def trial_state(w: Workspace, c: int) -> ContactState:
     return ContactState(w.contact_forces[c], w.contact_accelerations[c])
 
 
-@stage
+@stage(when=touches)
 def judge_contacts(w: Workspace, island: int) -> Number:
     """Return the speed by which an island's trial misses, beyond its leeway. Note its misfit."""
     h, span, worst, total = w.options.dt, w.island_contacts[island], w.zero, w.zero
@@ -207,7 +207,7 @@ def _between(w: Workspace, c: int, share: Number) -> ContactState:
     return where(share == 0.0, iterate, moved)
 
 
-@stage
+@stage(when=touches)
 def contact_misfit(w: Workspace, island: int, share: Number, smoothing: Number) -> Number:
     """Return the sum of ``|f - P(z)|^2 / rho``, that share of the way from iterate to trial."""
     span, total = w.island_contacts[island], w.zero
@@ -219,7 +219,7 @@ def contact_misfit(w: Workspace, island: int, share: Number, smoothing: Number) 
     return total
 
 
-@stage
+@stage(when=touches)
 def move_contacts(w: Workspace, island: int, share: Number) -> None:
     span = w.island_contacts[island]
     for j in range(span.first, span.stop):
@@ -227,7 +227,7 @@ def move_contacts(w: Workspace, island: int, share: Number) -> None:
         w.contact_iterates[c] = _between(w, c, share)
 
 
-@stage
+@stage(when=touches)
 def project_contacts(w: Workspace, island: int, due: Number) -> None:
     """Where `due`, give an island's contacts the forces in their cones nearest to the iterate."""
     span = w.island_contacts[island]

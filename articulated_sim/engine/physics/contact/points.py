@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 
-from articulated_sim.engine.physics.islands import contact_bodies, contact_count
+from articulated_sim.engine.physics.islands import contact_bodies, contact_count, touches
 from articulated_sim.engine.physics.language import anywhere, inline, stage, where
 from articulated_sim.engine.physics.spatial import copy, cross, dot, motion_at, sign, transpose
 from articulated_sim.engine.tables.records import Mat, Number, Spatial, Vec
@@ -73,7 +73,7 @@ def prepare_contacts(w: Workspace) -> None:
         first = stop
 
 
-@stage
+@stage(when=touches)
 def press_bodies(w: Workspace, loaded: bool) -> None:
     """Add the contact forces to the bias forces: to new ones if `loaded`, else for the last."""
     if loaded:
