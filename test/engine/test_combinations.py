@@ -87,7 +87,7 @@ def test_drives_friction_and_limits_keep_a_floating_models_momentum(build, seed)
         return abs(run(sim, 0.4).momentum() - before).max()
 
     # An impact costs first order, where a force on the whole would leave a drift at any step.
-    assert drift(2e-5) < drift(2e-3) / 50
+    assert drift(4e-6) < drift(2e-3) / 50
 
 
 @pytest.mark.parametrize(

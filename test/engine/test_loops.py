@@ -152,9 +152,8 @@ def test_two_hinges_on_one_axis_share_a_door_between_them():
 
 
 def test_each_step_reports_its_residual_against_the_options():
-    model = crank_rocker().with_dof(
-        "d", limit=Limit(-0.05, 0.05), friction=Friction(static=0.3, dynamic=0.3)
-    )
+    drive = Drive(stiffness=1e4, damping=10, target=0.3)
+    model = crank_rocker().with_dof("a", drive=drive, max_effort=5)
 
     def reports(**options):
         sim = Simulation(model, dt=5e-3, **options)

@@ -37,7 +37,7 @@ from articulated_sim.engine.tables.workspace import Workspace
 FAST = 0.1  # rad in a step: the midpoint rule then errs by about 1e-4 of the energy
 UNSETTLED = 2e-4  # rad in a step: as much, if the mean velocity is off by this
 _MOST_SCALE = 1.05
-_ABSURD = 1e15  # N or N m
+_ABSURD = 1e15  # N or N m: such an input is left to diverge, which is an error
 _ROUND_OFF = 1e-5  # of the energy of flight
 
 
@@ -54,6 +54,7 @@ def _open_account(w: Workspace, island: int, due: Number) -> None:
         passive = w.friction_limit_efforts[k] + w.drive_efforts[k] - w.efforts[k]
         before, after = before + passive * start, after + passive * end
         driving += w.efforts[k] * end
+        due = where(minimum(abs(w.drive_pushes[k]), w.max_effort[k]) < _ABSURD, due, 0.0)
         doubtful |= (w.restitution[k] > 0.0) & (w.friction_limit_efforts[k] != 0.0)
         if w.options.integrator == MIDPOINT and w.roles[k] == TREE:
             turn = h * w.unrest[k] * maximum(abs(start), abs(end))
@@ -81,6 +82,8 @@ def audit_work(w: Workspace, due: Number) -> None:
     c, h = packed(w), w.options.dt
     if not len(w.contacts):
         find_islands(w)
+    for j in range(len(w.links) if w.options.link_wrenches else 0):
+        due = where(power(w.link_wrenches[j], w.link_wrenches[j]) < _ABSURD**2, due, 0.0)
     for island in range(w.island_count[0]):
         _open_account(w, island, due)
     w.auditing[0] = 1
@@ -146,8 +149,6 @@ def _rescale(w: Workspace, island: int) -> None:
     driving, due = w.zero, w.audited[island] != 0.0
     for j in range(span.first, span.stop):
         k = w.listed_coordinates[j]
-        asked = minimum(abs(w.drive_pushes[k]), w.max_effort[k])
-        due &= asked < _ABSURD  # such an input is left to diverge, which is an error
         driving += 0.5 * w.options.dt * w.efforts[k] * w.velocities[k]
         kinetic += 0.5 * w.armature[k] * w.velocities[k] * w.velocities[k]
         most = minimum(most, w.max_velocity[k] / abs(w.velocities[k]))
