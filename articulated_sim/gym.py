@@ -126,7 +126,7 @@ class BatchEnv(gymnasium.vector.VectorEnv[Any, Any, Any]):
     def reset(self, *, seed: int | None = None, options: Any = None) -> tuple[Any, dict[str, Any]]:
         """Start all episodes, or those in ``options["reset_mask"]``."""
         super().reset(seed=seed)
-        self._restart(inputs.mask((options or {}).get("reset_mask"), self.num_envs))
+        self._restart(inputs.mask((options or {}).get("reset_mask"), (self.num_envs,)))
         return self._observations(), {}
 
     def step(self, actions: ArrayLike) -> tuple[Any, Any, Any, Any, dict[str, Any]]:

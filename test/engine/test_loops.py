@@ -153,7 +153,8 @@ def test_two_hinges_on_one_axis_share_a_door_between_them():
 
 def test_each_step_reports_its_residual_against_the_options():
     drive = Drive(stiffness=1e4, damping=10, target=0.3)
-    model = crank_rocker().with_dof("a", drive=drive, max_effort=5)
+    model = crank_rocker().with_dof("a", drive=drive, max_effort=5, friction=Friction(static=2))
+    model = model.with_dof("d", friction=Friction(static=1, dynamic=1))
 
     def reports(**options):
         sim = Simulation(model, dt=5e-3, **options)

@@ -199,11 +199,8 @@ class Layout:
         memory = Memory(counts, target, shared)
         if "masses" not in shared:
             tables = body_tables(self.welding, *(values[None] for values in self.mass_properties))
-            for name, values in {
-                **tables,
-                "gravity": self.gravity,
-                "contact_friction": np.nan,
-            }.items():
+            tables |= {"gravity": self.gravity, "contact_friction": np.array(np.nan)}
+            for name, values in tables.items():
                 memory.numbers(name)[:] = np.reshape(values, (-1, 1))
         for axis in range(3):
             memory.poses["rotation"][0, axis, axis] = 1.0

@@ -19,7 +19,7 @@ class Welding(NamedTuple):
 
     bodies: Any
     poses: Array
-    count: int
+    body_count: int
 
 
 def check_masses(masses: Array, centers: Array, inertias: Array, links: Sequence[str]) -> None:
@@ -51,7 +51,7 @@ def body_tables(
     second = _product(_product(rotations, inertias), rotations.swapaxes(1, 2))
     second += weights[..., None] * (_product(across, arms) * np.eye(3) - arms * across)
     parts = np.concatenate([weights, weights * arms[..., 0], second[(..., *SYMMETRIC)]], axis=-1)
-    sums = np.zeros((len(masses), welding.count, parts.shape[-1]))
+    sums = np.zeros((len(masses), welding.body_count, parts.shape[-1]))
     for link, body in enumerate(welding.bodies):  # body 0 gets the fixed links, for their centre
         sums[:, body] += parts[:, link]
     return {"masses": sums[..., 0], "own_moments": sums[..., 1:].reshape(len(masses), -1)}

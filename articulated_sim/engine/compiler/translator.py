@@ -57,7 +57,7 @@ def _functions_in(file: str) -> dict[int, ast.FunctionDef]:
     nodes = (
         node for node in ast.walk(ast.parse(source(file))) if isinstance(node, ast.FunctionDef)
     )
-    return {min(part.lineno for part in (node, *node.decorator_list)): node for node in nodes}
+    return {min([node.lineno, *(d.lineno for d in node.decorator_list)]): node for node in nodes}
 
 
 @cache

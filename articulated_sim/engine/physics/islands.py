@@ -73,7 +73,7 @@ def _number_islands(w: Workspace) -> int:
 
 
 @inline
-def _lengthen(spans: Span, island: int) -> int:
+def _lengthen(spans: Any, island: int) -> int:
     """Add a place to the end of an island's span, and return it."""
     first, stop = spans[island]
     spans[island] = Span(first, stop + 1)
@@ -81,7 +81,7 @@ def _lengthen(spans: Span, island: int) -> int:
 
 
 @inline
-def _make_room(spans: Span, count: int) -> None:
+def _make_room(spans: Any, count: int) -> None:
     """Turn spans that were counted from 0 into empty ones, each after the room for the last."""
     first = 0
     for island in range(count):

@@ -271,7 +271,7 @@ class TiledWorlds(Worlds):
         if self._settled is not None:
             tables |= zip(_SETTLED, self._settled.copy(), strict=True)
         alone = {index: self.load(index).snapshot() for index in self.alone}
-        when = {"time": self.time, "steps": self._steps}
+        when: dict[str, Any] = {"time": self.time, "steps": self._steps}
         return replace(self._start, **when, tables=tables, worlds=self.count, alone=alone)
 
     def restore(self, snapshot: Snapshot) -> None:

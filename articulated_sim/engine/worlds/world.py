@@ -43,6 +43,9 @@ class World:
         direct: The queries that have been bound to take their arrays directly.
     """
 
+    advance: Callable[[int], int]
+    advance_once: Callable[[], int]
+
     def __init__(self, model: Model, settings: Settings, like: World | None = None) -> None:
         self.model, self.settings = model, settings
         self.closure: float = like.closure if like else 1e-9
@@ -121,8 +124,7 @@ class World:
         self.advance, self.advance_once = self.kernels.advance, self.kernels.advance_once
 
     def unprepare(self) -> None:
-        self.advance: Callable[[int], int] = _not_ready
-        self.advance_once: Callable[[], int] = _not_ready
+        self.advance = self.advance_once = _not_ready
 
     def accept_parameters(self) -> None:
         """Check the parameters if they were written to, and pick the kernels that they need."""
