@@ -30,7 +30,18 @@ from articulated_sim.model.model import Model
 from articulated_sim.model.motion import Profile, RandomPositions, ReturnToZero
 from articulated_sim.model.objects import solid_object
 from articulated_sim.model.scene import compose, place
-from articulated_sim.model.shapes import Box, Capsule, Cylinder, Mesh, Plane, Shape, Sphere
+from articulated_sim.model.shapes import (
+    Box,
+    Capsule,
+    Cylinder,
+    Ellipsoid,
+    HeightField,
+    Mesh,
+    Plane,
+    Shape,
+    Sphere,
+)
+from articulated_sim.model.surfaces import FrictionDirection, Mixing
 from articulated_sim.model.weighing import with_mass
 
 if TYPE_CHECKING:
@@ -80,12 +91,15 @@ __all__ = [
     "Dof",
     "Drive",
     "DriveMode",
+    "Ellipsoid",
     "Envelope",
     "Finding",
     "FixedTendon",
     "Frame",
     "Friction",
+    "FrictionDirection",
     "Gear",
+    "HeightField",
     "Inertia",
     "InputError",
     "Joint",
@@ -96,6 +110,7 @@ __all__ = [
     "Mesh",
     "Mimic",
     "MissingDependencyError",
+    "Mixing",
     "Model",
     "ModelError",
     "MotionControl",

@@ -1,24 +1,23 @@
-"""Concave collision meshes as several convex ones, by CoACD (Wei and others, 2022)."""
+"""Concave collision meshes as several convex ones."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from functools import lru_cache
 from pathlib import PurePosixPath
 
-from articulated_sim._optional import require
 from articulated_sim.errors import InputError, ModelError
 from articulated_sim.formats.extracted_meshes import extracted
+from articulated_sim.model.colliding import TOLERANCE, split
 from articulated_sim.model.findings import Finding, Severity
 from articulated_sim.model.meshes import shape_meshes
 from articulated_sim.model.model import Model
 from articulated_sim.model.shapes import Mesh, Shape
-from articulated_sim.model.triangles import CONVEX, TriangleMesh, hull_fill, indexed
+from articulated_sim.model.triangles import CONVEX, TriangleMesh, hull_fill
 
 
 def with_convex_parts(
-    model: Model, links: Iterable[str] | str | None = None, *, tolerance: float = 0.05
+    model: Model, links: Iterable[str] | str | None = None, *, tolerance: float = TOLERANCE
 ) -> Model:
     """Return the model with each concave collision mesh split into convex ones.
 
@@ -56,7 +55,7 @@ def _split(shape: Shape, tolerance: float, link: str, notes: list[Finding]) -> I
         except ModelError as error:
             notes.append(Finding("mesh_not_split", Severity.WARNING, link, str(error)))
         else:
-            parts = _parts(triangles, tolerance) if hull_fill(triangles) < CONVEX else ()
+            parts = split(triangles, tolerance) if hull_fill(triangles) < CONVEX else ()
         if parts:
             message = f"The mesh {mesh.uri!r} now collides as {len(parts)} convex parts."
             notes.append(Finding("mesh_split", Severity.INFO, link, message))
@@ -64,14 +63,3 @@ def _split(shape: Shape, tolerance: float, link: str, notes: list[Finding]) -> I
             yield replace(shape, geometry=extracted(part, PurePosixPath(mesh.uri).stem))
     if not parts:
         yield shape
-
-
-@lru_cache(maxsize=64)
-def _parts(triangles: tuple[TriangleMesh, ...], tolerance: float) -> tuple[TriangleMesh, ...]:
-    from articulated_sim.model.solids import welded  # SciPy is slow to import
-
-    coacd = require("coacd", purpose="Splitting a concave mesh", extra="decomposition")
-    coacd.set_log_level("error")
-    whole = welded(triangles)
-    found = coacd.run_coacd(coacd.Mesh(whole.vertices.copy(), whole.faces), threshold=tolerance)
-    return tuple(indexed(vertices, faces, None) for vertices, faces in found)

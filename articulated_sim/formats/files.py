@@ -14,7 +14,7 @@ from articulated_sim._atomic import atomic_path
 from articulated_sim._encoding import to_utf8
 from articulated_sim.errors import InputError, ModelError, suggestion
 from articulated_sim.formats.examples import example_paths
-from articulated_sim.formats.extracted_meshes import with_meshes_beside
+from articulated_sim.formats.extracted_meshes import as_meshes, meshed_findings, with_meshes_beside
 from articulated_sim.formats.json_text import parse_json, shown
 from articulated_sim.formats.mesh_paths import names_in
 from articulated_sim.formats.native import document as native
@@ -114,19 +114,23 @@ def save(model: Model, path: FilePath) -> tuple[Finding, ...]:
         raise InputError(f"save was given a {given}. Give a Model, then a path.")
     path = os.path.expanduser(path)
     name, folder = path.lower(), Path(os.path.realpath(path)).parent
+    meshed: tuple[Finding, ...] = ()
+    if name.endswith(".unity.json"):
+        model, meshed = as_meshes(model), tuple(meshed_findings(model))
     if name.endswith((".json", ".urdf")):
         model = with_meshes_beside(model, folder / os.path.basename(path))
     elif not name.endswith((".glb", *_USD_SUFFIXES)):
         endings = ".json, .unity.json, .urdf, .glb, .usda, .usdc, .usd or .usdz"
         raise InputError(f"Cannot write {path}. End its name in {endings}.")
     with np.errstate(all="ignore"):  # what overflows is refused
-        data, findings = _written(model, name, folder)
+        data, findings = _written(model, folder / os.path.basename(path))
     with atomic_path(path) as scratch:
         scratch.write_bytes(data)
-    return findings
+    return *findings, *meshed
 
 
-def _written(model: Model, name: str, folder: Path) -> tuple[bytes, tuple[Finding, ...]]:
+def _written(model: Model, path: Path) -> tuple[bytes, tuple[Finding, ...]]:
+    name, folder = path.name.lower(), path.parent
     if name.endswith(".glb"):
         from articulated_sim.formats.gltf.writer import write_glb
 
@@ -143,7 +147,7 @@ def _written(model: Model, name: str, folder: Path) -> tuple[bytes, tuple[Findin
         return native.write_native(model, folder=folder), ()
     from articulated_sim.formats.urdf.writer import write_urdf
 
-    return write_urdf(model, folder=folder)
+    return write_urdf(model, folder=folder, name=path.name)
 
 
 def _is_document(source: object) -> bool:

@@ -83,6 +83,8 @@ def _laid_out(value: Any, indent: str, column: int) -> str:
     line = json.dumps(value, ensure_ascii=False, allow_nan=False)
     if column + len(line) < _WIDTH or not isinstance(value, dict | list) or not value:
         return line
+    if len(value) > 6 and all(type(item) is float for item in value):  # a row of a height field
+        return line
     inner = indent + "  "
     if isinstance(value, dict):
         items = [(f"{inner}{json.dumps(k, ensure_ascii=False)}: ", v) for k, v in value.items()]

@@ -11,7 +11,17 @@ from articulated_sim.model.frame import Frame, inverse_pose
 from articulated_sim.model.meshes import shape_meshes
 from articulated_sim.model.model import Model
 from articulated_sim.model.rotations import Array
-from articulated_sim.model.shapes import Box, Capsule, Cylinder, Geometry, Mesh, Plane, Shape
+from articulated_sim.model.shapes import (
+    Box,
+    Capsule,
+    Cylinder,
+    Ellipsoid,
+    Geometry,
+    HeightField,
+    Mesh,
+    Plane,
+    Shape,
+)
 
 
 def snap_anchor(model: Model, joint: str, *, match: bool = True) -> Model:
@@ -63,7 +73,7 @@ def _nearest_on(shape: Shape, point: Array) -> Array:
 
 def _face_points(solid: Geometry, point: Array) -> Array:
     """Return the nearest point of each face, which serves inside the solid as well as outside."""
-    if isinstance(solid, Mesh):
+    if isinstance(solid, Mesh | Ellipsoid | HeightField):
         trimesh = require("trimesh", purpose="Snapping an anchor to a mesh")
         faces = np.concatenate([part.vertices[part.faces] for part in shape_meshes(solid)])
         return trimesh.triangles.closest_point(faces, np.tile(point, (len(faces), 1)))

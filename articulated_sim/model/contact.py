@@ -12,15 +12,15 @@ Pairs = tuple[tuple[str, str], ...]
 
 @dataclass(frozen=True)
 class ContactGroup:
-    """Several links under one name, for `ContactRules.exclude` and `ContactRules.include`.
+    """Links or shapes under one name, for `ContactRules.exclude` and `ContactRules.include`.
 
     Attributes:
         name: Unique among the model's groups and links.
-        links: The names of its links.
+        links: The names of its links. Single shapes join it through `Shape.groups`.
     """
 
     name: str
-    links: tuple[str, ...]
+    links: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         fields = Fields(self)
@@ -30,19 +30,19 @@ class ContactGroup:
 
 @dataclass(frozen=True)
 class ContactRules:
-    """Turns contacts on. Links collide unless joints connect them into one machine.
+    """Turns contacts on. All links collide, but for those that a joint ties directly.
 
     Attributes:
-        self_collision: Whether the links of one machine collide too. Jointed neighbours and links
-            that overlap at the start still do not.
-        groups: Named sets of links.
+        self_collision: Whether the links of one machine collide with each other. Jointed
+            neighbours, and links that overlap at the start, never do.
+        groups: Named sets of links and shapes.
         exclude: Pairs of links or groups that never collide. A group may be paired with itself.
         include: Pairs of links or groups that collide whatever the other rules say.
         margin: A contact is reported from this distance on, and from farther at speed [m].
     """
 
     _: KW_ONLY
-    self_collision: bool = False
+    self_collision: bool = True
     groups: tuple[ContactGroup, ...] = ()
     exclude: Pairs = ()
     include: Pairs = ()

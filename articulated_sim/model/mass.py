@@ -8,7 +8,17 @@ from collections.abc import Iterable
 import numpy as np
 
 from articulated_sim.model.inertia import Inertia
-from articulated_sim.model.shapes import Box, Capsule, Cylinder, Geometry, Plane, Shape, Sphere
+from articulated_sim.model.shapes import (
+    Box,
+    Capsule,
+    Cylinder,
+    Ellipsoid,
+    Geometry,
+    HeightField,
+    Plane,
+    Shape,
+    Sphere,
+)
 
 WATER_DENSITY = 1000.0  # kg/m^3
 
@@ -35,8 +45,11 @@ def solid_inertia(
 
 def _unit_inertia(geometry: Geometry) -> Inertia:
     """Mass properties at a density of 1."""
-    if isinstance(geometry, Plane):
+    if isinstance(geometry, Plane | HeightField):
         return Inertia()
+    if isinstance(geometry, Ellipsoid):
+        volume, squares = 4 / 3 * math.pi * math.prod(geometry.radii), np.square(geometry.radii)
+        return Inertia(volume, moments=(volume / 5 * (squares.sum() - squares)).tolist())
     if isinstance(geometry, Box):
         volume, squares = math.prod(geometry.size), np.square(geometry.size)
         return Inertia(volume, moments=(volume / 12 * (squares.sum() - squares)).tolist())

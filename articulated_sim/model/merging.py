@@ -11,8 +11,9 @@ from articulated_sim.model.frame import IDENTITY, Frame
 from articulated_sim.model.inertia import Inertia
 from articulated_sim.model.joint import Joint, JointType
 from articulated_sim.model.link import MASSLESS, Link
+from articulated_sim.model.machines import world_links
 from articulated_sim.model.model import Model
-from articulated_sim.model.shapes import Shape
+from articulated_sim.model.shapes import Shape, guiding_links
 
 
 def merge_welded(model: Model) -> Model:
@@ -20,7 +21,8 @@ def merge_welded(model: Model) -> Model:
 
     The merged link keeps the upper one's name and frame, and takes the masses, shapes, joints and
     tendon attachments of the others. A weld stays if it can break, is switched off, joins masses
-    that differ in gravity or drag, or holds a link that a contact rule names.
+    that differ in gravity or drag, or holds a link that contacts depend on: one that a rule or a
+    direction of friction names, or ``world``.
     """
     links = {link.name: link for link in model.links}
     hosts: dict[str | None, tuple[str, Frame]] = {}  # where a merged link's frame now lies
@@ -30,6 +32,8 @@ def merge_welded(model: Model) -> Model:
         tied[joint.parent].add(joint.child)
         tied[joint.child].add(joint.parent)
     welds, ruled = set(), model.contact.named_links() if model.contact else set()
+    ruled |= world_links(model) if model.contact else set()  # what hangs there is scenery
+    ruled.update(guiding_links(shape for link in model.links for shape in link.collisions))
     for branch in model.tree.branches:
         weld, guest = branch.joint, links[branch.link]
         if weld is None or branch.parent is None or not _permanent(weld):

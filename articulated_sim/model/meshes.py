@@ -14,7 +14,17 @@ from numpy.typing import ArrayLike, NDArray
 from articulated_sim.errors import ModelError
 from articulated_sim.model.inertia import Inertia
 from articulated_sim.model.mesh_files import read_mesh_file
-from articulated_sim.model.shapes import Box, Capsule, Cylinder, Geometry, Mesh, Plane, Sphere
+from articulated_sim.model.shapes import (
+    Box,
+    Capsule,
+    Cylinder,
+    Ellipsoid,
+    Geometry,
+    HeightField,
+    Mesh,
+    Plane,
+    Sphere,
+)
 from articulated_sim.model.triangles import (
     TriangleMesh,
     convex_hull,
@@ -34,6 +44,8 @@ def shape_meshes(geometry: Geometry) -> tuple[TriangleMesh, ...]:
     Raises:
         ModelError: If a mesh file is missing or cannot be read.
     """
+    if isinstance(geometry, HeightField):
+        return (_terrain(geometry),)
     if not isinstance(geometry, Mesh):
         return (_primitive(geometry),)
     if geometry.path is None or not Path(geometry.path).is_file():
@@ -55,8 +67,20 @@ def mesh_inertia(mesh: Mesh) -> Inertia:
     return enclosed_inertia(corners)
 
 
+@lru_cache(maxsize=8)
+def _terrain(field: HeightField) -> TriangleMesh:
+    counts = field.heights.shape
+    x, y = ((np.arange(n) - (n - 1) / 2) * d for n, d in zip(counts, field.spacing, strict=True))
+    vertices = np.stack([*np.meshgrid(x, y, indexing="ij"), field.heights], axis=-1)
+    grid = np.arange(field.heights.size).reshape(counts)
+    cells = np.stack([grid[:-1, :-1], grid[1:, :-1], grid[1:, 1:], grid[:-1, 1:]], axis=-1)
+    return TriangleMesh(vertices.reshape(-1, 3), _split(cells))
+
+
 @lru_cache(maxsize=256)
-def _primitive(geometry: Box | Sphere | Cylinder | Capsule | Plane) -> TriangleMesh:
+def _primitive(geometry: Box | Sphere | Ellipsoid | Cylinder | Capsule | Plane) -> TriangleMesh:
+    if isinstance(geometry, Ellipsoid):
+        return transformed(_primitive(Sphere(1.0)), np.diag([*geometry.radii, 1.0]))
     if isinstance(geometry, Plane):
         square = np.array([(-1, -1, 0), (1, -1, 0), (1, 1, 0), (-1, 1, 0)])
         return TriangleMesh(square * geometry.size / 2, _split([(0, 1, 2, 3)]))

@@ -26,7 +26,9 @@ from articulated_sim.model.findings import Finding
 from articulated_sim.model.joint import Joint
 from articulated_sim.model.link import Link
 from articulated_sim.model.rotations import Vector3
+from articulated_sim.model.shapes import guiding_links
 from articulated_sim.model.tree import Branch, Tree, find_roots, span
+from articulated_sim.model.version_1 import upgrades
 
 Part = TypeVar("Part")
 
@@ -76,6 +78,9 @@ class Model:
             _check_known(f"Joint {joint.name!r}", "link", (joint.parent, joint.child), self._links)
         _check_unique("joint axes", self.dof_names)
         self._check_couplings()
+        for link in self.links:
+            subject = f"The friction of link {link.name!r}"
+            _check_known(subject, "link", guiding_links(link.collisions), self._links)
         if self.contact:
             self._check_contact(self.contact)
 
@@ -84,6 +89,7 @@ class Model:
         _check_unique("links and contact groups", names)
         for group in rules.groups:
             _check_known(f"Contact group {group.name!r}", "link", group.links, self._links)
+        names += [name for link in self.links for x in link.collisions for name in x.groups]
         paired = [name for pair in (*rules.exclude, *rules.include) for name in pair]
         _check_known("A contact rule", "link or group", paired, dict.fromkeys(names, 0))
 
@@ -105,7 +111,13 @@ class Model:
 
     def __getstate__(self) -> dict[str, Any]:
         """Leave what is cached out of pickles, so that a later version may derive it otherwise."""
-        return {field.name: getattr(self, field.name) for field in dataclasses.fields(self)}
+        state = {field.name: getattr(self, field.name) for field in dataclasses.fields(self)}
+        return state | {"version": 2}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        if vars(self).pop("version", 1) == 1:
+            vars(self).update(upgrades(self))
 
     @cached_property
     def link_names(self) -> tuple[str, ...]:

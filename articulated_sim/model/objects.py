@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-from dataclasses import replace
 from numbers import Real
 
 from numpy.typing import ArrayLike
@@ -17,7 +16,7 @@ from articulated_sim.model.mass import WATER_DENSITY, solid_inertia
 from articulated_sim.model.model import Model
 from articulated_sim.model.rotations import vector_from_matrix
 from articulated_sim.model.scene import as_frame
-from articulated_sim.model.shapes import Geometry, Plane, Shape
+from articulated_sim.model.shapes import Geometry, HeightField, Plane, Shape, bare
 
 
 def solid_object(
@@ -43,10 +42,8 @@ def solid_object(
     for label, value in ("mass", 1.0 if mass is None else mass), ("density", density):
         if not isinstance(value, Real) or not 0 < float(value) < math.inf:
             raise ModelError(f"Object {name!r}: {label} is {value!r}. Give a positive number.")
-    if isinstance(shapes[0].geometry, Plane) and not fixed:
-        raise ModelError(
-            f"Object {name!r} is an endless plane, and cannot be loose. Give fixed=True."
-        )
+    if isinstance(shapes[0].geometry, Plane | HeightField) and not fixed:
+        raise ModelError(f"Object {name!r} is ground, and cannot be loose. Give fixed=True.")
     inertia = solid_inertia(shapes, density=density, mass=mass)
     if fixed:
         joint = Joint(name, JointType.FIXED, None, name, parent_frame=frame)
@@ -54,5 +51,5 @@ def solid_object(
         start = *frame.position, *vector_from_matrix(frame.matrix[:3, :3])
         dofs = tuple(Dof(position=position) for position in start)
         joint = Joint(name, JointType.FREE, None, name, dofs=dofs)
-    visuals = (replace(shapes[0], friction=None, restitution=0.0),)
+    visuals = (bare(shapes[0]),)
     return Model(name, (Link(name, inertia=inertia, visuals=visuals, collisions=shapes),), (joint,))

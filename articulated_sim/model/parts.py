@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Protocol
 
+from articulated_sim.model.contact import ContactRules
 from articulated_sim.model.couplings import Coupling
 from articulated_sim.model.dof import Dof
 from articulated_sim.model.joint import Joint
@@ -29,3 +30,8 @@ class Parts(Protocol):
     def dof_names(self) -> tuple[str, ...]: ...
     @property
     def dofs(self) -> tuple[Dof, ...]: ...
+    @property
+    def contact(self) -> ContactRules | None: ...
+    @property
+    def link_names(self) -> tuple[str, ...]: ...
+    def link_index(self, name: str) -> int: ...

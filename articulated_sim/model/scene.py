@@ -17,6 +17,7 @@ from articulated_sim.model.joint import Joint, JointType
 from articulated_sim.model.link import Link
 from articulated_sim.model.machines import machines
 from articulated_sim.model.model import Model
+from articulated_sim.model.shapes import renamed
 from articulated_sim.model.tree import Branch, Mount
 
 
@@ -123,15 +124,18 @@ def _joined_rules(models: Sequence[tuple[Model, Callable[[str], str]]]) -> Conta
     ruled = [(model, model.contact, rename) for model, rename in models if model.contact]
     if not ruled:
         return None
-    self_collision = any(rules.self_collision for _, rules, _ in ruled)
+    self_collision = any(
+        model.contact.self_collision if model.contact else len(machines(model)) < len(model.links)
+        for model, _ in models
+    )
     groups: list[ContactGroup] = []
     exclude: list[tuple[str, str]] = []
     include: list[tuple[str, str]] = []
     for model, rules, rename in ruled:
-        renamed = rules.renamed(rename)
-        groups += renamed.groups
-        exclude += renamed.exclude
-        include += renamed.include
+        own = rules.renamed(rename)
+        groups += own.groups
+        exclude += own.exclude
+        include += own.include
         for links in machines(model) if self_collision and not rules.self_collision else ():
             if len(links) > 1:
                 groups.append(ContactGroup(rename(f"{links[0]}_machine"), (*map(rename, links),)))
@@ -193,7 +197,8 @@ class _Copy:
                 f"The kinematic link {link.name!r} cannot ride on {self._on!r}. Leave `on` out."
             )
         pose = self._frame @ (link.pose or IDENTITY) if link.kinematic else None
-        return replace(link, name=self._prefix + link.name, pose=pose)
+        shapes = tuple(renamed(shape, self.name) for shape in link.collisions)
+        return replace(link, name=self._prefix + link.name, pose=pose, collisions=shapes)
 
     def joint(self, joint: Joint) -> Joint:
         parent, parent_frame = self._end(joint.parent, joint.parent_frame)

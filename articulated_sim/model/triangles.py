@@ -93,7 +93,7 @@ def stl_count(data: bytes) -> int | None:
 
 def from_stl(data: bytes) -> TriangleMesh:
     """Return the triangles of a binary STL file."""
-    return _merged(np.frombuffer(data, _STL_FACET, offset=_STL_HEADER)["corners"].astype(float))
+    return merged(np.frombuffer(data, _STL_FACET, offset=_STL_HEADER)["corners"].astype(float))
 
 
 def indexed(vertices: ArrayLike, faces: ArrayLike, color: Color | None) -> TriangleMesh:
@@ -121,7 +121,7 @@ def corners_of(parts: Sequence[TriangleMesh]) -> Array:
     return np.concatenate([part.vertices[part.faces] for part in parts])
 
 
-def _merged(corners: Array) -> TriangleMesh:
+def merged(corners: Array) -> TriangleMesh:
     """Return triangles (m, 3, 3) as a mesh in which corners that coincide are one vertex."""
     points = np.ascontiguousarray(corners.reshape(-1, 3) + 0.0)  # adding zero turns -0 into 0
     _, first, faces = np.unique(points.view("V24"), return_index=True, return_inverse=True)
@@ -130,6 +130,6 @@ def _merged(corners: Array) -> TriangleMesh:
 
 def is_closed(corners: Array) -> bool:
     """Whether each edge of triangles (m, 3, 3) is run as often one way as the other."""
-    faces = _merged(corners).faces
+    faces = merged(corners).faces
     ends, count = np.roll(faces, 1, axis=1), faces.size
     return np.array_equal(np.sort(faces * count + ends, None), np.sort(ends * count + faces, None))

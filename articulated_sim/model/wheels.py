@@ -11,8 +11,8 @@ from functools import cached_property
 
 import numpy as np
 
+from articulated_sim.model.extents import reach
 from articulated_sim.model.findings import Finding, Severity
-from articulated_sim.model.ground import reach
 from articulated_sim.model.joint import Joint, JointType
 from articulated_sim.model.link import Link
 from articulated_sim.model.model import Model

@@ -21,7 +21,7 @@ from typing import NamedTuple
 import numpy as np
 
 import articulated_sim as asim
-from articulated_sim.model.ground import reach
+from articulated_sim.model.extents import reach
 from articulated_sim.model.machines import machines
 from articulated_sim.model.poses import start_poses
 from articulated_sim.model.repairs import repair

@@ -106,7 +106,7 @@ def assert_same(a, b, where="model"):
     if isinstance(a, asim.Frame):
         assert a.position == b.position, where
         assert abs(a.matrix - b.matrix).max() < 1e-14, where
-    elif dataclasses.is_dataclass(a):
+    elif dataclasses.is_dataclass(a) and not isinstance(a, asim.HeightField):
         for field in (field.name for field in dataclasses.fields(a) if field.compare):
             assert_same(getattr(a, field), getattr(b, field), f"{where}.{field}")
     elif isinstance(a, tuple):

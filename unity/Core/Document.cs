@@ -13,7 +13,7 @@ namespace ArticulatedSim.Core
     public sealed class Document
     {
         const string Format = "unity-articulation";
-        const int Version = 1;
+        const int Version = 2;
         const string Cure = "To rewrite it in the plain form, run: articulated-sim convert IN OUT.unity.json";
 
         static readonly JsonSerializerSettings Settings = new JsonSerializerSettings

@@ -12,13 +12,15 @@ from articulated_sim import _limits as limits
 from articulated_sim.formats.gltf.dialects import KHR, KHR_SHAPES, OMI_BODY, OMI_SHAPES
 from articulated_sim.formats.gltf.document import Document, Node, rotation_of
 from articulated_sim.formats.gltf.entry import Entry
+from articulated_sim.formats.gltf.materials import DEFAULT, read_material
 from articulated_sim.formats.names import claim_name
 from articulated_sim.formats.report import Report, within
 from articulated_sim.formats.rigid.body import Body
+from articulated_sim.formats.rigid.filters import Collider
 from articulated_sim.formats.rigid.placing import Z_UP, Solid, tapered, unscaled
 from articulated_sim.model.rotations import Array
-from articulated_sim.model.shapes import Box, Plane, Sphere
-from articulated_sim.model.triangles import joined, transformed
+from articulated_sim.model.shapes import Box, MeshForm, Plane, Sphere
+from articulated_sim.model.triangles import TriangleMesh, joined, transformed
 
 _ENDLESS = 1e9  # times the mass, in place of an infinite moment [m^2]
 
@@ -36,7 +38,7 @@ class Bodies:
         self.of_node: dict[int | None, Body | None] = {None: None}
         self._document, self._report = document, report
         self._taken: set[str] = set()
-        self._filters: dict[str, tuple[Entry, list[str]]] = {}
+        self._filters: dict[str, tuple[Entry, list[Collider]]] = {}
         scenery = Body("scenery", np.eye(4), static=True)
         for index, node in document.nodes.items():
             with within(f"Node {node.name!r}"):
@@ -48,8 +50,8 @@ class Bodies:
             scenery.name = claim_name(scenery.name, self._taken)
             self.all.append(scenery)
 
-    def filters(self) -> tuple[dict[str, list[str]], list[tuple[str, str]]]:
-        """Return the links that have each filter, and the pairs of filters that do not collide."""
+    def filters(self) -> tuple[dict[str, list[Collider]], list[tuple[str, str]]]:
+        """Return the shapes that have each filter, and the pairs of filters that do not collide."""
 
         def shuns(own: Entry, other: Entry) -> bool:
             systems = _systems(other, "collisionSystems")
@@ -59,7 +61,7 @@ class Bodies:
 
         pairs = combinations_with_replacement(self._filters.items(), 2)
         apart = [(a, b) for (a, (x, _)), (b, (y, _)) in pairs if shuns(x, y) or shuns(y, x)]
-        return {name: links for name, (_, links) in self._filters.items()}, apart
+        return {name: shapes for name, (_, shapes) in self._filters.items()}, apart
 
     def _read(self, node: Node) -> Body | None:
         dialect = OMI_BODY if OMI_BODY in node.entry.part("extensions") else KHR
@@ -115,25 +117,25 @@ class Bodies:
             self._report.warn("not_simulated", body.name, message)
 
     def _collide(self, body: Body, collider: Entry, node: Node, dialect: str) -> None:
-        shared, surface = self._document.root.extension(dialect), {}
+        shared, material = self._document.root.extension(dialect), DEFAULT
         if "physicsMaterial" in collider:
-            material = collider.pick(
-                "physicsMaterial", shared.parts("physicsMaterials"), "materials"
-            )
-            surface["friction"] = material.number("dynamicFriction", 0.6)
-            surface["restitution"] = material.number("restitution", 0.0)
-        geometry = collider if dialect == OMI_BODY else collider.part("geometry")
-        for solid, transform in self._solids(geometry, dialect):
-            body.add_collider(body.shape(solid, node.world @ transform, node.name, **surface))
+            materials = shared.parts("physicsMaterials")
+            material = read_material(collider.pick("physicsMaterial", materials, "materials"))
         rule, name = Entry({}), "unfiltered"
         if "collisionFilter" in collider:
             rules = shared.parts("collisionFilters")
             index = collider.index("collisionFilter", len(rules), "filters")
             rule, name = rules[index], f"filter{index}"
-        self._filters.setdefault(name, (rule, []))[1].append(body.name)
+        geometry = collider if dialect == OMI_BODY else collider.part("geometry")
+        for solid, transform, convex in self._solids(geometry, dialect):
+            form = MeshForm.HULL if convex and isinstance(solid, TriangleMesh) else MeshForm.MESH
+            self._filters.setdefault(name, (rule, []))[1].append((body.name, len(body.collisions)))
+            pose, surface = node.world @ transform, material.surface
+            body.add_collider(body.shape(solid, pose, node.name, collides_as=form, **surface))
 
-    def _solids(self, geometry: Entry, dialect: str) -> Iterator[tuple[Solid, Array]]:
-        document, parts = self._document, []
+    def _solids(self, geometry: Entry, dialect: str) -> Iterator[tuple[Solid, Array, bool]]:
+        """Yield a collider's solid, if it has one, its pose in the node, and if it is a hull."""
+        document, parts, convex = self._document, [], geometry.flag("convexHull")
         if "node" in geometry:  # as drafts before 2025 name a mesh
             top = geometry.index("node", len(document.root.parts("nodes")), "nodes")
             for entry, transform in document.below(top):
@@ -146,11 +148,11 @@ class Bodies:
             shape = geometry.pick("shape", shapes.parts("shapes"), "shapes")
             kinds = "box", "sphere", "capsule", "cylinder", "plane", "convex", "trimesh"
             if (kind := shape.choice("type", kinds)) in ("convex", "trimesh"):
-                parts = document.triangles(shape.part(kind))
+                parts, convex = document.triangles(shape.part(kind)), kind == "convex"
             else:
-                yield _primitive(kind, shape.part(kind))
+                yield *_primitive(kind, shape.part(kind)), True
         if parts:
-            yield joined(parts), np.eye(4)
+            yield joined(parts), np.eye(4), convex
 
 
 def _primitive(kind: str, size: Entry) -> tuple[Solid, Array]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 
+from articulated_sim.formats.materials import beyond_materials
 from articulated_sim.formats.report import Report
 from articulated_sim.formats.rigid.filters import has_margin
 from articulated_sim.formats.rigid.standard import note_unseen
@@ -11,6 +12,7 @@ from articulated_sim.model.couplings import Gear, Mimic
 from articulated_sim.model.dof import Envelope
 from articulated_sim.model.joint import Joint, JointType
 from articulated_sim.model.model import Model
+from articulated_sim.model.shapes import MeshForm
 
 _WHERE = '"extras"'
 
@@ -21,7 +23,9 @@ def note_losses(model: Model, report: Report) -> None:
     note_unseen(report, model.name, _WHERE, settings)
     for link in model.links:
         drag = link.linear_damping or link.angular_damping
-        note_unseen(report, link.name, _WHERE, {"body damping": drag})
+        split = any(shape.collides_as is MeshForm.PARTS for shape in link.collisions)
+        features = {"body damping": drag, "a split into convex parts": split}
+        note_unseen(report, link.name, _WHERE, features | beyond_materials(link.collisions))
     for joint in model.joints:
         note_unseen(report, joint.name, _WHERE, _features(joint))
     for coupling in model.couplings:

@@ -15,6 +15,7 @@ from articulated_sim.formats.gltf.dialects import KHR, OMI_JOINT, PHYSICS
 from articulated_sim.formats.gltf.document import Document
 from articulated_sim.formats.gltf.entry import Entry
 from articulated_sim.formats.gltf.joints import read_joint
+from articulated_sim.formats.gltf.materials import DEFAULT
 from articulated_sim.formats.names import claim_name
 from articulated_sim.formats.parts import as_parts
 from articulated_sim.formats.report import Report, within
@@ -33,7 +34,7 @@ def read_gltf(data: bytes, *, folder: Path, name: str = "") -> Model:
     document = Document(data, folder)
     model, extras = read_standard(document, name or "scene"), document.root.data.get("extras")
     if isinstance(extras, dict) and exact.KEY in extras:
-        return exact.restored(model, extras[exact.KEY])
+        return exact.restored(model, extras[exact.KEY], DEFAULT)
     return model
 
 

@@ -2,17 +2,21 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from articulated_sim.formats.extracted_meshes import as_meshes, meshed_findings
 from articulated_sim.formats.gltf.dialects import KHR, KHR_SHAPES
 from articulated_sim.formats.gltf.document import Document
 from articulated_sim.formats.gltf.draft import Draft
 from articulated_sim.formats.gltf.joints import written_joint
 from articulated_sim.formats.gltf.losses import note_losses
+from articulated_sim.formats.gltf.materials import written_material
 from articulated_sim.formats.gltf.reader import read_standard
+from articulated_sim.formats.materials import Material
 from articulated_sim.formats.report import Report
 from articulated_sim.formats.rigid import exact
 from articulated_sim.formats.rigid.body import principal
@@ -25,9 +29,18 @@ from articulated_sim.model.joint import Joint
 from articulated_sim.model.link import Link
 from articulated_sim.model.model import Model
 from articulated_sim.model.rotations import Array, quaternion_from_matrix
-from articulated_sim.model.shapes import Box, Capsule, Mesh, Plane, Shape, Sphere
+from articulated_sim.model.shapes import (
+    Box,
+    Capsule,
+    Cylinder,
+    Mesh,
+    MeshForm,
+    Shape,
+    Sphere,
+)
 
 _Y_UP = Frame.from_matrix(Z_UP.T)
+_Filters = Callable[[str, Shape], dict[str, Any]]
 
 
 def write_glb(
@@ -41,11 +54,11 @@ def write_glb(
     """
     report = Report(model.name)
     model = embedded(model, report)
-    plain, draft = standard(model, report), Draft(model.name)
+    plain, draft = standard(as_meshes(model), report), Draft(model.name)
     note_losses(model, report)
     draft.extension(KHR)
     filters = _filters(plain.model)
-    nodes = {link.name: _body(draft, plain, link, filters[link.name]) for link in plain.model.links}
+    nodes = {link.name: _body(draft, plain, link, filters) for link in plain.model.links}
     for joint in plain.joints:
         if joint.enabled:
             _joint(draft, joint, nodes, jointed_touch(model, joint.parent, joint.child))
@@ -53,10 +66,10 @@ def write_glb(
     draft.root["extras"] = {exact.KEY: exact.exact_copy(model, as_read)}
     if run:
         _animate(draft, [nodes[name] for name in model.link_names], *run)
-    return draft.glb(), report.findings
+    return draft.glb(), (*report.findings, *meshed_findings(model))
 
 
-def _body(draft: Draft, plain: Standard, link: Link, rule: dict[str, Any]) -> int:
+def _body(draft: Draft, plain: Standard, link: Link, filters: _Filters) -> int:
     pose, (moments, axes) = plain.poses[link.name], principal(link.inertia)
     linear, angular = (plain.velocities[link.name].reshape(2, 3) @ pose[:3, :3]).tolist()
     motion = {
@@ -75,19 +88,20 @@ def _body(draft: Draft, plain: Standard, link: Link, rule: dict[str, Any]) -> in
         mesh = draft.mesh(shape.geometry, shape.color)
         draft.node(shape.name or f"{link.name}_visual", shape.frame, node, mesh=mesh)
     for shape in link.collisions:
-        frame, collider = _collider(draft, shape)
-        if rule:
+        frame, collider = _collider(draft, shape, moves=link.name not in plain.unmoved)
+        if rule := filters(link.name, shape):
             collider["collisionFilter"] = draft.item("collisionFilters", rule, extension=KHR)
         name = shape.name or f"{link.name}_collider"
         draft.node(name, frame, node, extensions={KHR: {"collider": collider}})
     return node
 
 
-def _collider(draft: Draft, shape: Shape) -> tuple[Frame, dict[str, Any]]:
+def _collider(draft: Draft, shape: Shape, *, moves: bool) -> tuple[Frame, dict[str, Any]]:
     solid, frame = shape.geometry, shape.frame
     collider: dict[str, Any] = {}
     if isinstance(solid, Mesh):
-        collider["geometry"] = {"mesh": draft.mesh(solid, None), "convexHull": True}
+        convex = moves or shape.collides_as is MeshForm.HULL
+        collider["geometry"] = {"mesh": draft.mesh(solid, None), "convexHull": convex}
     else:
         size: dict[str, Any] = {}
         if isinstance(solid, Box):
@@ -96,34 +110,29 @@ def _collider(draft: Draft, shape: Shape) -> tuple[Frame, dict[str, Any]]:
             solid, size = Sphere(solid.radius), {"radius": solid.radius}
         else:
             frame = frame @ _Y_UP.inverse()
-            if not isinstance(solid, Plane):
+            if isinstance(solid, Capsule | Cylinder):
                 radii = dict.fromkeys(("radiusBottom", "radiusTop"), solid.radius)
                 size = {"height": solid.length, **radii}
         kind = type(solid).__name__.lower()
         index = draft.item("shapes", {"type": kind, kind: size}, extension=KHR_SHAPES)
         collider["geometry"] = {"shape": index}
     if shape.friction is not None or shape.restitution:
-        friction = 1.0 if shape.friction is None else shape.friction
-        material = {
-            "staticFriction": friction,
-            "dynamicFriction": friction,
-            "restitution": shape.restitution,
-            "frictionCombine": "minimum",
-            "restitutionCombine": "maximum",
-        }
+        material = written_material(Material.of(shape))
         collider["physicsMaterial"] = draft.item("physicsMaterials", material, extension=KHR)
     return frame, collider
 
 
-def _filters(model: Model) -> dict[str, dict[str, Any]]:
-    """Return the collision filter of each link, which is empty if it needs none."""
+def _filters(model: Model) -> _Filters:
+    """Return what gives the collision filter of a link's shape, which is empty if it needs none."""
     groups, apart = filters_of(model)
-    rules, members = {}, {name: set(links) for name, links in groups.items()}
-    for link in model.link_names:
-        own = [name for name, links in members.items() if link in links]
+    members = {name: set(links) for name, links in groups.items()}
+
+    def rule(link: str, shape: Shape) -> dict[str, Any]:
+        own = [name for name, links in members.items() if link in links or name in shape.groups]
         shunned = sorted({b for pair in apart for a, b in (pair, pair[::-1]) if a in own})
-        rules[link] = {"collisionSystems": own, "notCollideWithSystems": shunned} if own else {}
-    return rules
+        return {"collisionSystems": own, "notCollideWithSystems": shunned} if own else {}
+
+    return rule
 
 
 def _joint(draft: Draft, joint: Joint, nodes: dict[str, int], touching: bool) -> None:

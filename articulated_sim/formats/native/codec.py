@@ -15,8 +15,11 @@ from functools import cache
 from types import NoneType, UnionType
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from articulated_sim.errors import ModelError, suggestion
 from articulated_sim.formats.json_text import shown
+from articulated_sim.model.rotations import Array
 
 TAG = "type"
 INFINITIES = {"inf": math.inf, "-inf": -math.inf}
@@ -66,6 +69,8 @@ def encode(part: Any, kind: Any = None) -> Any:
     """
     if part is None:
         return None
+    if isinstance(part, np.ndarray):
+        return part.tolist()
     kind = kind or type(part)
     for tag, cls in tagged(kind).items():
         if isinstance(part, cls):
@@ -107,6 +112,8 @@ def decode(kind: Any, data: Any, *, where: str = "") -> Any:
     """
     if data is None and NoneType in alternatives(kind):
         return None
+    if kind == Array:
+        return _decode_grid(data, where)
     if classes := tagged(kind):
         return _decode_tagged(classes, data, where)
     kind = alternatives(kind)[0]
@@ -162,6 +169,15 @@ def _decode_items(kind: Any, data: Any, where: str) -> tuple[Any, ...]:
         label = item["name"] if named else index
         items.append(decode(kinds[index], item, where=f"{where}[{label!r}]"))
     return tuple(items)
+
+
+def _decode_grid(data: Any, where: str) -> Any:
+    if not isinstance(data, list):
+        raise _wrong(where, data, "Give a list of rows of numbers.")
+    for index, row in enumerate(data):
+        if not isinstance(row, list) or not set(map(type, row)) <= {int, float}:
+            raise _wrong(f"{where}[{index}]", row, "Give a list of numbers.")
+    return data
 
 
 def _decode_number(data: Any, where: str) -> float:

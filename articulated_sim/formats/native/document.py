@@ -13,15 +13,17 @@ from articulated_sim.errors import ModelError
 from articulated_sim.formats.json_text import check_version, format_json
 from articulated_sim.formats.mesh_paths import MESH_MISSING, located, relative_path, with_meshes
 from articulated_sim.formats.native.codec import decode, encode
+from articulated_sim.formats.native.version_1 import upgraded, with_old_defaults
 from articulated_sim.formats.packages import Packages
 from articulated_sim.model.inertia import Inertia
 from articulated_sim.model.model import Model
 from articulated_sim.model.provenance import Source
+from articulated_sim.model.scenery import implied_contact
 from articulated_sim.model.shapes import Mesh
 from articulated_sim.model.weighing import with_mass
 
 FORMAT = "articulated-sim"
-VERSION = 1
+VERSION = 2
 _HEADER = ("$schema", "format", "version")
 
 
@@ -40,7 +42,12 @@ def read_native(
     check_version(document["version"], VERSION)
     for key, ceiling in ("links", limits.LINKS), ("joints", limits.JOINTS):
         ceiling.check(len(parts) if isinstance(parts := document.get(key), list) else 0)
-    model = decode(Model, {key: document[key] for key in document if key not in _HEADER})
+    data = {key: document[key] for key in document if key not in _HEADER}
+    if document["version"] == 1:
+        model = upgraded(decode(Model, with_old_defaults(data)))
+    else:
+        model = decode(Model, data)
+        model = model if "contact" in data else model.replace(contact=implied_contact(model))
     notes, packages = list(model.notes), Packages(folder, package_paths)
 
     def found(mesh: Mesh, link: str) -> Mesh:
@@ -64,7 +71,8 @@ def write_native(model: Model, *, folder: Path) -> bytes:
     # Whether a mesh is there is a fact of the machine, and is found anew on reading.
     notes = [note for note in model.notes if note.code != MESH_MISSING]
     portable = with_meshes(model, relative).replace(notes=notes)
-    return format_json({"format": FORMAT, "version": VERSION, **encode(portable)})
+    off = {"contact": None} if model.contact is None and implied_contact(model) else {}
+    return format_json({"format": FORMAT, "version": VERSION, **encode(portable), **off})
 
 
 def _unweighed(inertia: Inertia) -> bool:

@@ -25,6 +25,7 @@ from articulated_sim.formats.native.codec import (
 )
 from articulated_sim.formats.native.document import FORMAT, VERSION
 from articulated_sim.model.model import Model
+from articulated_sim.model.rotations import Array
 
 Schema = dict[str, Any]
 
@@ -71,6 +72,8 @@ def _value(kind: Any, definitions: Schema) -> Schema:
 
 
 def _single(kind: Any, tag: str | None, definitions: Schema) -> Schema:
+    if kind == Array:
+        return {"type": "array", "items": {"type": "array", "items": {"type": "number"}}}
     if typing.get_origin(kind) is tuple:
         kinds = typing.get_args(kind)
         items = [_value(item, definitions) for item in kinds if item is not ...]

@@ -12,18 +12,20 @@ from typing import Any
 
 from articulated_sim.errors import ModelError
 from articulated_sim.formats.json_text import check_version, shown
+from articulated_sim.formats.materials import Material
 from articulated_sim.formats.mesh_paths import MESH_MISSING, with_meshes
 from articulated_sim.formats.names import claim_name, part_name
 from articulated_sim.formats.native.codec import decode, encode
+from articulated_sim.formats.native.version_1 import upgraded, with_old_defaults
 from articulated_sim.model.findings import Finding, Severity
 from articulated_sim.model.frame import Frame
 from articulated_sim.model.inertia import Inertia
 from articulated_sim.model.joint import Joint
 from articulated_sim.model.model import Model
-from articulated_sim.model.shapes import Mesh
+from articulated_sim.model.shapes import Mesh, Shape, bare
 
 KEY = "articulated_sim"
-VERSION = 1
+VERSION = 2
 
 _LAYOUT = ("type", "parent", "child", "parent_frame", "child_frame", "axis")
 _ROUNDING = 1e-6  # a program that saves the file again may do so in single precision
@@ -43,14 +45,21 @@ def exact_copy(model: Model, as_read: Model) -> dict[str, Any]:
     }
 
 
-def restored(now: Model, copy: Any) -> Model:
-    """Return the model of a file whose standard content reads as `now`."""
+def restored(now: Model, copy: Any, default: Material) -> Model:
+    """Return the model of a file that reads as `now`, in a format with that `default` material."""
     if not isinstance(copy, dict):
         raise ModelError(f"Its {KEY} data is {shown(copy)}. Remove it, or write the file again.")
     check_version(copy.get("version"), VERSION)
-    exact, then = (decode(Model, copy.get(k), where=f"{KEY}.{k}") for k in ("model", "standard"))
+    old = copy["version"] == 1
+    exact, then = (
+        decode(Model, with_old_defaults(copy.get(k)) if old else copy.get(k), where=f"{KEY}.{k}")
+        for k in ("model", "standard")
+    )
     try:
-        model = _merged_model(exact, then, now)
+        if old:
+            model = upgraded(_merged_model(exact, then, _as_version_1_read(now, default)))
+        else:
+            model = _merged_model(exact, then, now)
     except ModelError as error:
         message = (
             f"Another program changed it so that its {KEY} data no longer fits, and only its "
@@ -65,6 +74,18 @@ def restored(now: Model, copy: Any) -> Model:
                 message = f"The mesh {mesh.uri} was not found when the file was written."
                 notes.append(Finding(MESH_MISSING, Severity.WARNING, link.name, message))
     return model.replace(notes=list(dict.fromkeys(notes)))
+
+
+def _as_version_1_read(model: Model, default: Material) -> Model:
+    """Leave out what is read only since version 2, which would pass for another program's edit."""
+
+    def plain(shape: Shape) -> Shape:
+        friction = None if Material.of(shape) == default else shape.friction
+        kept = {"friction": friction, "restitution": shape.restitution, "groups": shape.groups}
+        return dataclasses.replace(bare(shape), **kept)
+
+    links = [dataclasses.replace(x, collisions=(*map(plain, x.collisions),)) for x in model.links]
+    return model.replace(links=links)
 
 
 def _merged_model(exact: Model, then: Model, now: Model) -> Model:

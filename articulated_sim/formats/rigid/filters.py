@@ -2,19 +2,23 @@
 
 from __future__ import annotations
 
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 
 from articulated_sim.formats.names import claim_name
 from articulated_sim.model.contact import ContactGroup, ContactRules
+from articulated_sim.model.link import Link
 from articulated_sim.model.machines import machines
 from articulated_sim.model.model import Model
 
 Pair = tuple[str, str]
+Collider = tuple[str, int]  # a link, and the place of a shape among its collisions
 
 
 def with_filters(
     model: Model,
-    groups: Mapping[str, Iterable[str]],
+    groups: Mapping[str, Iterable[Collider]],
     apart: Iterable[Pair],
     touching: Iterable[Pair] = (),
 ) -> Model:
@@ -22,36 +26,54 @@ def with_filters(
 
     Args:
         model: What to edit.
-        groups: The links of each group.
+        groups: The shapes of each group. A link that is in one with all its shapes is named whole.
         apart: Pairs of groups that do not collide.
         touching: Pairs of links that collide although a joint ties them.
     """
-    solid = {link.name for link in model.links if link.collisions}
-    members = {key: tuple(x for x in dict.fromkeys(groups[key]) if x in solid) for key in groups}
+    counts = {link.name: len(link.collisions) for link in model.links if link.collisions}
+    members = {key: dict.fromkeys(groups[key]) for key in groups}
     pairs = sorted({(min(a, b), max(a, b)) for a, b in apart if members[a] and members[b]})
-    if len(solid) < 2 or any(a == b and len(members[a]) == len(solid) for a, b in pairs):
+    if len(counts) < 2 or any(a == b and len(members[a]) == sum(counts.values()) for a, b in pairs):
         return model
-    taken, used = set(model.link_names), dict.fromkeys(key for pair in pairs for key in pair)
-    names = {key: claim_name(key, taken) if members[key][1:] else members[key][0] for key in used}
+    taken, names, whole = set(model.link_names), {}, {}
+    tags: dict[Collider, list[str]] = defaultdict(list)
+    for key in dict.fromkeys(key for pair in pairs for key in pair):
+        held = Counter(link for link, _ in members[key])
+        whole[key] = tuple(link for link in held if held[link] == counts[link])
+        alone = len(whole[key]) == len(held) == 1
+        names[key] = whole[key][0] if alone else claim_name(key, taken)
+        for link, index in members[key]:
+            tags[link, index] += [names[key]] * (held[link] < counts[link])
     rules = ContactRules(
-        self_collision=True,
-        groups=tuple(ContactGroup(names[key], members[key]) for key in used if members[key][1:]),
+        groups=tuple(ContactGroup(names[k], whole[k]) for k in names if names[k] not in counts),
         exclude=tuple((names[a], names[b]) for a, b in pairs),
         include=tuple(
             (a, b)
             for a, b in touching
-            if not any(a in members[x] and b in members[y] for p in pairs for x, y in (p, p[::-1]))
+            if not any(a in whole[x] and b in whole[y] for p in pairs for x, y in (p, p[::-1]))
         ),
     )
-    return model.replace(contact=rules)
+
+    def tagged(link: Link) -> Link:
+        shapes = (
+            replace(x, groups=tuple(tags[link.name, i])) for i, x in enumerate(link.collisions)
+        )
+        return replace(link, collisions=tuple(shapes))
+
+    return model.replace(links=[*map(tagged, model.links)], contact=rules)
 
 
 def filters_of(model: Model) -> tuple[dict[str, tuple[str, ...]], list[Pair]]:
-    """Return groups of links, and the pairs of these groups that do not collide."""
+    """Return groups of links, and the pairs of these groups that do not collide.
+
+    A shape is also in the groups that it names.
+    """
     rules = model.contact
     if rules is None:
         return {"everything": model.link_names}, [("everything", "everything")]
-    groups = {name: rules.links_of(name) for pair in rules.exclude for name in pair}
+    known = set(model.link_names)
+    named = (name for pair in rules.exclude for name in pair)
+    groups = {name: tuple(x for x in rules.links_of(name) if x in known) for name in named}
     apart, taken = list(rules.exclude), set(groups)
     for links in [] if rules.self_collision else machines(model):
         if len(links) > 1:

@@ -12,7 +12,16 @@ from articulated_sim.formats.extracted_meshes import extracted
 from articulated_sim.model.frame import Frame
 from articulated_sim.model.meshes import shape_meshes, turned
 from articulated_sim.model.rotations import Array
-from articulated_sim.model.shapes import Box, Capsule, Cylinder, Geometry, Plane, Shape, Sphere
+from articulated_sim.model.shapes import (
+    Box,
+    Capsule,
+    Cylinder,
+    Ellipsoid,
+    Geometry,
+    Plane,
+    Shape,
+    Sphere,
+)
 from articulated_sim.model.triangles import TriangleMesh, transformed
 
 Solid = Geometry | TriangleMesh
@@ -81,8 +90,9 @@ def _scaled(solid: Geometry, x: float, y: float, z: float) -> Geometry | None:
         return Plane(solid.size * max(x, y))
     if isinstance(solid, Box):
         return Box((solid.size[0] * x, solid.size[1] * y, solid.size[2] * z))
-    if isinstance(solid, Sphere) and round_ and even:
-        return Sphere(solid.radius * x)
+    if isinstance(solid, Sphere):
+        radii = solid.radius * x, solid.radius * y, solid.radius * z
+        return Sphere(radii[0]) if round_ and even else Ellipsoid(radii)
     if isinstance(solid, Cylinder | Capsule) and round_ and (even or isinstance(solid, Cylinder)):
         return replace(solid, radius=solid.radius * x, length=solid.length * z)
     return None

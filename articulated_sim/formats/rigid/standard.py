@@ -15,6 +15,7 @@ from articulated_sim.formats.names import claim_name
 from articulated_sim.formats.report import Report
 from articulated_sim.formats.rigid.axes import aligned
 from articulated_sim.formats.rigid.state import ByLink, at_point, center_of, start_twists
+from articulated_sim.model.colliding import convex_objects
 from articulated_sim.model.frame import IDENTITY
 from articulated_sim.model.inertia import Inertia
 from articulated_sim.model.joint import Joint, JointType
@@ -24,7 +25,8 @@ from articulated_sim.model.model import Model
 from articulated_sim.model.poses import start_positions, tree_poses
 from articulated_sim.model.repairs import repair
 from articulated_sim.model.rotations import Array
-from articulated_sim.model.shapes import Mesh, Plane, Shape
+from articulated_sim.model.scenery import unmoved_links
+from articulated_sim.model.shapes import Mesh, MeshForm, Plane, Shape
 from articulated_sim.model.tree import Mount
 from articulated_sim.model.triangles import joined
 
@@ -37,12 +39,14 @@ class Standard(NamedTuple):
 
     A velocity is that of the centre of mass, then angular, in the world's axes. The links in
     `floors` are static colliders rather than bodies, and are written without their one joint.
+    No force moves those in `unmoved`.
     """
 
     model: Model
     poses: ByLink
     velocities: dict[str, Array]
     floors: set[str]
+    unmoved: set[str]
 
     @property
     def joints(self) -> list[Joint]:
@@ -51,7 +55,8 @@ class Standard(NamedTuple):
 
 
 def embedded(model: Model, report: Report) -> Model:
-    """Return the model with one plain mesh for each colour, and with unreadable meshes last."""
+    """Return the model with one plain mesh for each colour or convex part, unreadable ones last."""
+    unmoved = unmoved_links(model)
 
     def shapes(old: tuple[Shape, ...], link: str, *, drawn: bool) -> tuple[Shape, ...]:
         found, missing = [], []
@@ -64,6 +69,10 @@ def embedded(model: Model, report: Report) -> Model:
             except ModelError as error:
                 report.warn(MESH_MISSING, link, f"{error} Only its name is written.")
                 missing.append(replace(shape, geometry=replace(mesh, path=None)))
+                continue
+            moves = not drawn and link not in unmoved and shape.collides_as is not MeshForm.HULL
+            if moves and (objects := convex_objects(tuple(parts))):
+                found += [replace(shape, geometry=extracted(part, link)) for part in objects]
                 continue
             colors = [shape.color or (part.color if drawn else None) for part in parts]
             for color in dict.fromkeys(colors):
@@ -106,7 +115,7 @@ def standard(model: Model, report: Report) -> Standard:
             report.inform("joint_split", joint.name, message)
         else:
             joints.append(aligned(joint))
-    floors = set()
+    floors, unmoved = set(), unmoved_links(model)
     for index, link in enumerate(links):
         if any(isinstance(shape.geometry, Plane) for shape in link.collisions):
             if _stands_alone(link, joints):
@@ -115,6 +124,8 @@ def standard(model: Model, report: Report) -> Standard:
                 links[index] = replace(link, collisions=tuple(x.bounded() for x in link.collisions))
                 message = "A body cannot have an endless plane, so other programs see a slab."
                 report.warn("extension_used", link.name, message)
+        elif not link.inertia.mass and link.collisions and _stands_alone(link, joints):
+            floors.add(link.name)  # such as a terrain
     if light := [x.name for x in links if x.inertia.mass < _LEAST_MASS and x.name not in floors]:
         message = f"A body needs mass, so other programs see {_LEAST_MASS:g} kg in: "
         report.inform("mass_added", model.name, f"{message}{', '.join(light)}.")
@@ -123,7 +134,7 @@ def standard(model: Model, report: Report) -> Standard:
     poses = tree_poses(model)
     twists = start_twists(model, poses)
     velocities = {x: at_point(twists[x], center_of(model, x, poses)) for x in model.link_names}
-    return Standard(model, poses, velocities, floors)
+    return Standard(model, poses, velocities, floors, unmoved)
 
 
 def _stands_alone(link: Link, joints: list[Joint]) -> bool:

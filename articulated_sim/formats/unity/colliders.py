@@ -10,16 +10,27 @@ from pathlib import Path
 import numpy as np
 
 from articulated_sim.errors import ArticulationError
+from articulated_sim.formats.materials import Material
 from articulated_sim.formats.mesh_paths import located
 from articulated_sim.formats.unity.hierarchy import Body
 from articulated_sim.formats.unity.record import Record, plain
-from articulated_sim.formats.unity.vocabulary import MATERIAL_KEYS, SHAPE_KEYS
+from articulated_sim.formats.unity.vocabulary import COMBINE_MODES, MATERIAL_KEYS, SHAPE_KEYS
 from articulated_sim.model.frame import Frame
 from articulated_sim.model.inertia import Inertia
 from articulated_sim.model.mass import solid_inertia
 from articulated_sim.model.provenance import Provenance, Source
 from articulated_sim.model.rotations import Array
-from articulated_sim.model.shapes import Box, Capsule, Cylinder, Geometry, Mesh, Shape, Sphere
+from articulated_sim.model.shapes import (
+    Box,
+    Capsule,
+    Cylinder,
+    Geometry,
+    Mesh,
+    MeshForm,
+    Shape,
+    Sphere,
+)
+from articulated_sim.model.surfaces import Mixing
 from articulated_sim.model.triangles import Color
 
 _DIMENSIONS = {
@@ -33,16 +44,22 @@ _DIMENSIONS = {
 _ALONG = {"X": (math.pi / 2, 0.0, 0.0), "Y": (0.0, 0.0, 0.0), "Z": (0.0, math.pi / 2, 0.0)}
 
 
-def read_shapes(body: Body, key: str, folder: Path) -> list[Shape]:
+DEFAULT_MATERIAL = Material(0.6, 0.6)
+
+
+def read_shapes(body: Body, key: str, folder: Path, *, version_1: bool = False) -> list[Shape]:
     """Return the shapes listed at `key`, in the body's frame and at its scale."""
+    default = None if version_1 or key == "visuals" else DEFAULT_MATERIAL
     return [
-        _shape(body, record, folder)
+        with_material(
+            _shape(body, record, folder, convex=version_1 and key == "colliders"), record, default
+        )
         for record in body.record.records(key, SHAPE_KEYS)
         if record.flag("enabled", True) and not record.flag("isTrigger", False)
     ]
 
 
-def _shape(body: Body, record: Record, folder: Path) -> Shape:
+def _shape(body: Body, record: Record, folder: Path, *, convex: bool) -> Shape:
     if not record.text("type"):
         raise record.error("type", f"is missing. Give one of {', '.join(_DIMENSIONS)}.")
     kind = record.choice("type", list(_DIMENSIONS), "")
@@ -56,32 +73,41 @@ def _shape(body: Body, record: Record, folder: Path) -> Shape:
     geometry = _geometry(record, kind, body.stretch_in(frame).diagonal())
     if isinstance(geometry, Mesh):
         geometry = located(geometry, folder, body.name, record.notes)
-    shape = Shape(geometry, frame=frame, color=_color(record), name=record.text("name"))
-    return with_material(shape, record)
+    form = MeshForm.HULL if record.flag("convex", convex) and kind == "mesh" else MeshForm.MESH
+    name, color = record.text("name"), _color(record)
+    return Shape(geometry, frame=frame, color=color, name=name, collides_as=form)
 
 
-def with_material(shape: Shape, collider: Record) -> Shape:
-    """Return a shape with the friction and the bounciness of its collider's physics material."""
+def with_material(shape: Shape, collider: Record, default: Material | None) -> Shape:
+    """Return a shape with its collider's physics material, or else with the `default`.
+
+    With no default, as in version 1 of Unity JSON, a material has one friction and no modes.
+    """
     given = collider.raw("material")
     if not isinstance(given, dict) or {"fileid", "instanceid"} & set(map(plain, given)):
         if any(given.values()) if isinstance(given, dict) else given:  # an id of 0 is none
             message = "A material is only named. Give its staticFriction and its bounciness."
-            collider.inform("material_missing", message)
-        return shape
+            collider.warn("material_missing", message)
+        return replace(shape, **default.surface) if default else shape
     material = collider.record("material", MATERIAL_KEYS)
     keys = [key for key in ("staticFriction", "dynamicFriction") if key in material]
     frictions = [material.number(key, 0.0, least=0) for key in keys]
-    if len(set(frictions)) > 1:
-        message = (
-            f"A staticFriction of {frictions[0]:g} also holds in sliding, not {frictions[1]:g}."
-        )
-        material.warn("friction_simplified", message)
-    if any(str(material.raw(key) or 0) not in ("0", "Average") for key in MATERIAL_KEYS[-2:]):
-        message = "Combine modes are not used: shapes take the lesser friction and greater bounce."
-        material.inform("key_unused", message)
+    modes = [material.choice(key, list(COMBINE_MODES), "Average") for key in MATERIAL_KEYS[-2:]]
+    bounciness = material.number("bounciness", 0.0)
+    if default:
+        static, *_, dynamic = (frictions or [0.0]) * 2
+        mixings = (Mixing(COMBINE_MODES[mode]) for mode in modes)
+        surface = Material(static, dynamic, bounciness, *mixings).surface
+    else:
+        surface = {"friction": next(iter(frictions), None), "restitution": bounciness}
+        if len(set(frictions)) > 1 or set(modes) != {"Average"}:
+            message = (
+                "Version 1 has one friction, the static one, and no combine modes. "
+                'Write "version": 2 to use them.'
+            )
+            material.warn("friction_simplified", message)
     with material.blamed():
-        bounciness = material.number("bounciness", 0.0)
-        return replace(shape, friction=next(iter(frictions), None), restitution=bounciness)
+        return replace(shape, **surface | ({} if frictions else {"friction": None}))
 
 
 def _geometry(record: Record, kind: str, scale: Array) -> Geometry:

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from articulated_sim.formats.materials import beyond_materials
 from articulated_sim.formats.names import part_name
 from articulated_sim.model.couplings import FixedTendon, Gear, Mimic, SpatialTendon
 from articulated_sim.model.dof import Dof, Envelope
 from articulated_sim.model.findings import Finding, Severity
 from articulated_sim.model.joint import BALL_TYPES, Joint
 from articulated_sim.model.model import Model
+from articulated_sim.model.scenery import implied_contact
 from articulated_sim.model.shapes import Plane
 
 _COUPLINGS = {
@@ -48,7 +50,9 @@ def losses(model: Model) -> Iterator[Finding]:
             yield _lost(link.name, "kinematic links", "so it is an immovable root")
         if any(isinstance(shape.geometry, Plane) for shape in link.collisions):
             yield _lost(link.name, "endless planes", "so it is a slab")
-    if model.contact:
+        for name in (name for name, used in beyond_materials(link.collisions).items() if used):
+            yield _lost(link.name, name, "so it is written without")
+    if model.contact != implied_contact(model):
         yield _lost(model.name, "contact rules in a model", "so they are left out")
     for branch in model.tree.branches:
         if branch.joint and (features := _joint_features(branch.joint)):

@@ -20,6 +20,7 @@ from articulated_sim.model.frame import IDENTITY
 from articulated_sim.model.joint import Joint, JointType
 from articulated_sim.model.link import Link
 from articulated_sim.model.model import Model
+from articulated_sim.model.scenery import implied_contact
 from articulated_sim.model.shapes import Shape
 
 _DOCUMENT_KEYS = (*unity.HEADER_KEYS, "name", "bodies")
@@ -35,12 +36,12 @@ def read_unity(document: Any, *, folder: Path, name: str = "") -> Model:
     """
     notes: list[Finding] = []
     header = Record(_wrapped(document), _DOCUMENT_KEYS, notes, name or "document")
-    check_version(header.number("version", unity.VERSION), unity.VERSION)
+    check_version(version := header.number("version", unity.VERSION), unity.VERSION)
     everything = read_bodies(header.items("bodies"), notes)
     bodies = [body for body in everything if body.enabled]
     if not bodies:
         raise ModelError('It has no enabled bodies. List at least one under "bodies".')
-    visuals, colliders = _shapes(everything, folder)
+    visuals, colliders = _shapes(everything, folder, version_1=version == 1)
     links = [read_link(body, visuals[body], colliders[body]) for body in bodies]
 
     joints, mimics = [], []
@@ -52,7 +53,7 @@ def read_unity(document: Any, *, folder: Path, name: str = "") -> Model:
     for body in filter(_is_immovable, others):
         weld = unused_name(body.name, {joint.name for joint in joints})
         joints.append(Joint(weld, JointType.FIXED, None, body.name, parent_frame=body.frame))
-    return Model(
+    model = Model(
         header.text("name") or name or root.name,
         tuple(links),
         tuple(joints),
@@ -62,6 +63,7 @@ def read_unity(document: Any, *, folder: Path, name: str = "") -> Model:
         gravity=header.point("gravity", (0.0, -9.81, 0.0)),
         notes=tuple(dict.fromkeys(notes)),
     )
+    return model if version == 1 else model.replace(contact=implied_contact(model))
 
 
 def _wrapped(document: Any) -> dict[str, Any]:
@@ -82,13 +84,13 @@ def _wrapped(document: Any) -> dict[str, Any]:
 
 
 def _shapes(
-    bodies: list[Body], folder: Path
+    bodies: list[Body], folder: Path, *, version_1: bool
 ) -> tuple[dict[Body | None, list[Shape]], dict[Body | None, list[Shape]]]:
     """Return the visuals and the colliders of each body, with those of disabled ones below it."""
     visuals: dict[Body | None, list[Shape]] = defaultdict(list)
     colliders: dict[Body | None, list[Shape]] = defaultdict(list)
     for body in bodies:
-        solid = read_shapes(body, "colliders", folder)
+        solid = read_shapes(body, "colliders", folder, version_1=version_1)
         drawn = read_shapes(body, "visuals", folder) if "visuals" in body.record else solid
         owner = body if body.enabled else body.parent
         if not body.enabled:

@@ -89,6 +89,7 @@ _DRIVE = {
     "targetVelocity": _field(_NUMBER, "[degrees/s or m/s].", 0),
     "driveType": _field({"enum": list(unity.DRIVE_TYPES)}, "How its gains act.", unity.FORCE),
 }
+_COMBINE = {"enum": [*unity.COMBINE_MODES, *range(len(unity.COMBINE_MODES))]}
 _SHAPE = {
     "type": {"enum": ["box", "sphere", "capsule", "cylinder", "mesh"]},
     "name": _TEXT,
@@ -103,11 +104,14 @@ _SHAPE = {
     "direction": _field({"enum": [0, 1, 2]}, "The axis of that height: X, Y or Z.", 1),
     "mesh": _field(_TEXT, "A file in ROS's axes, by its path from this document."),
     "scale": _field(_VECTOR, "Of a mesh."),
+    "convex": _field({"type": "boolean"}, "Whether a mesh collides as its hull.", False),
     "material": _object(
         {
-            "staticFriction": _field(_SIZE, "Its coefficient of friction."),
-            "dynamicFriction": _field(_SIZE, "Used only if there is no staticFriction."),
+            "staticFriction": _field(_SIZE, "Its coefficient of friction in sticking."),
+            "dynamicFriction": _field(_SIZE, "That in sliding."),
             "bounciness": _field(_SIZE | {"maximum": 1}, "Its restitution.", 0),
+            "frictionCombine": _field(_COMBINE, "How two frictions make one.", "Average"),
+            "bounceCombine": _field(_COMBINE, "How two bouncinesses make one.", "Average"),
         }
     ),
 }

@@ -7,9 +7,10 @@ import numpy as np
 from articulated_sim.formats.unity.handedness import C
 from articulated_sim.model.frame import Frame
 from articulated_sim.model.rotations import quaternion_from_matrix
+from articulated_sim.model.surfaces import MixingRule
 
 FORMAT = "unity-articulation"
-VERSION = 1
+VERSION = 2
 FLOAT_MAX = 3.4028235e38  # Unity's "unlimited"
 STIFFEST = 1e12  # stands for the 1e25 of Target and Velocity drives
 DEFAULT_DAMPING = DEFAULT_FRICTION = 0.05
@@ -47,12 +48,18 @@ DRIVE_KEYS = (
 MIMIC_KEYS = ("joint", "multiplier", "offset")
 SHAPE_KEYS = (
     *("type", "name", "center", "rotation", "color", "enabled", "isTrigger"),
-    *("size", "radius", "height", "direction", "mesh", "scale", "material"),
+    *("size", "radius", "height", "direction", "mesh", "scale", "convex", "material"),
 )
 MATERIAL_KEYS = (
     *("name", "staticFriction", "dynamicFriction", "bounciness"),
     *("frictionCombine", "bounceCombine"),
 )
+COMBINE_MODES = {  # in the order of their numbers
+    "Average": MixingRule.AVERAGE,
+    "Multiply": MixingRule.MULTIPLY,
+    "Minimum": MixingRule.MINIMUM,
+    "Maximum": MixingRule.MAXIMUM,
+}
 
 # Other spellings: those of saved scenes, less their "m_", and of older releases.
 ALIASES = {

@@ -9,11 +9,13 @@ from typing import Any
 
 from articulated_sim.formats.chains import hung_branches
 from articulated_sim.formats.json_text import format_json
+from articulated_sim.formats.materials import Material
 from articulated_sim.formats.mesh_paths import relative_path
 from articulated_sim.formats.names import claim_name
 from articulated_sim.formats.rigid.body import principal
 from articulated_sim.formats.unity import handedness
 from articulated_sim.formats.unity import vocabulary as unity
+from articulated_sim.formats.unity.colliders import DEFAULT_MATERIAL
 from articulated_sim.formats.unity.losses import losses, written_mimics
 from articulated_sim.formats.unity.stages import Stage, stages
 from articulated_sim.model.dof import Dof, DriveMode
@@ -25,7 +27,7 @@ from articulated_sim.model.joint import Joint
 from articulated_sim.model.link import Link
 from articulated_sim.model.model import Model
 from articulated_sim.model.rotations import quaternion_from_matrix
-from articulated_sim.model.shapes import Box, Capsule, Cylinder, Mesh, Shape, Sphere
+from articulated_sim.model.shapes import Box, Capsule, Cylinder, Mesh, MeshForm, Shape, Sphere
 from articulated_sim.model.tree import Branch
 
 Json = dict[str, Any]
@@ -156,7 +158,7 @@ def _link(link: Link, folder: Path) -> Json:
         "useGravity": link.gravity,
         "linearDamping": link.linear_damping,
         "angularDamping": link.angular_damping,
-        "colliders": [_shape(shape, folder) for shape in link.collisions],
+        "colliders": [_shape(shape, folder) | _surface(shape) for shape in link.collisions],
     }
     if link.visuals != link.collisions:
         body["visuals"] = [_shape(shape, folder) for shape in link.visuals]
@@ -192,12 +194,21 @@ def _shape(shape: Shape, folder: Path) -> Json:
         data["rotation"] = _rotation(shape.frame.rotation)
     if shape.color:
         data["color"] = _object(shape.color, "rgba")
-    frictions = () if shape.friction is None else ("staticFriction", "dynamicFriction")
-    if frictions or shape.restitution:
-        data["material"] = dict.fromkeys(frictions, shape.friction) | {
-            "bounciness": shape.restitution
-        }
     return {"name": shape.name, **data} if shape.name else data
+
+
+def _surface(shape: Shape) -> Json:
+    data: Json = {"convex": True} if shape.collides_as is MeshForm.HULL else {}
+    if (material := Material.of(shape)) == DEFAULT_MATERIAL:
+        return data
+    numbers = {rule: number for number, rule in enumerate(unity.COMBINE_MODES.values())}
+    frictions = {"staticFriction": material.static, "dynamicFriction": material.dynamic}
+    data["material"] = ({} if shape.friction is None else frictions) | {
+        "bounciness": material.restitution,
+        "frictionCombine": numbers[material.friction_mixing.rule],
+        "bounceCombine": numbers[material.restitution_mixing.rule],
+    }
+    return data
 
 
 def _frame(prefix: str, frame: Frame) -> Json:

@@ -21,7 +21,6 @@ from articulated_sim.model.shapes import (
     Cylinder,
     Geometry,
     Mesh,
-    Plane,
     Shape,
     Sphere,
 )
@@ -60,17 +59,31 @@ def _add_link(robot: Element, link: Link, materials: dict[tuple, str]) -> None:
 
 def _add_surface(robot: Element, link: Link) -> None:
     """Gazebo has one surface for a whole link."""
-    surfaces = {(shape.friction, shape.restitution) for shape in link.collisions}
-    if len(surfaces) == 1 and surfaces != {(None, 0.0)}:
-        friction, restitution = surfaces.pop()
-        element = SubElement(robot, "gazebo", reference=link.name)
-        for tag in ("mu1", "mu2") if friction is not None else ():
-            SubElement(element, tag).text = spelled(friction or 0.0)
-        if restitution:
-            holder = element
-            for tag in "collision", "surface", "bounce", "restitution_coefficient":
-                holder = SubElement(holder, tag)
-            holder.text = spelled(restitution)
+    surfaces = {(x.friction, x.friction_direction, x.restitution) for x in link.collisions}
+    if len(surfaces) != 1 or surfaces == {(None, None, 0.0)}:
+        return
+    friction, direction, restitution = surfaces.pop()
+    element = SubElement(robot, "gazebo", reference=link.name)
+
+    def inside(holder: Element, path: str) -> Element:
+        for tag in path.split("/"):
+            holder = SubElement(holder, tag) if (found := holder.find(tag)) is None else found
+        return holder
+
+    if direction and friction is not None:
+        ode = inside(element, "collision/surface/friction/ode")
+        values = {"mu": [friction], "mu2": [direction.across], "fdir1": list(direction.axis)}
+        for tag, numbers in values.items():
+            SubElement(ode, tag).text = spelled(*numbers)
+        if direction.link:
+            robot.set("xmlns:gz", "http://gazebosim.org/schema")
+            ode[-1].set("gz:expressed_in", direction.link)
+    elif friction is not None:
+        for tag in "mu1", "mu2":
+            SubElement(element, tag).text = spelled(friction)
+    if restitution:
+        path = "collision/surface/bounce/restitution_coefficient"
+        inside(element, path).text = spelled(restitution)
 
 
 def _add_inertial(link: Element, inertia: Inertia) -> None:
@@ -99,9 +112,9 @@ def _geometry(solid: Geometry) -> Element:
         return Element("mesh", {"filename": solid.uri, **scale})
     if isinstance(solid, Box):
         return Element("box", size=spelled(*solid.size))
-    assert not isinstance(solid, Plane)
     if isinstance(solid, Sphere):
         return Element("sphere", radius=spelled(solid.radius))
+    assert isinstance(solid, Cylinder)
     return Element("cylinder", radius=spelled(solid.radius), length=spelled(solid.length))
 
 

@@ -17,6 +17,7 @@ from articulated_sim.errors import ModelError, suggestion
 from articulated_sim.formats.json_text import check_version, format_json, parse_json, shown
 from articulated_sim.formats.names import claim_name, part_name
 from articulated_sim.formats.native.codec import TAG, Member, decode, encode, members
+from articulated_sim.formats.native.version_1 import upgraded, with_old_defaults
 from articulated_sim.model.couplings import Coupling
 from articulated_sim.model.dof import Dof
 from articulated_sim.model.frame import Frame
@@ -25,7 +26,7 @@ from articulated_sim.model.link import Link
 from articulated_sim.model.model import Model
 
 EXTENSION = "articulated_sim"
-VERSION = 1
+VERSION = 2
 
 Patch = dict[str, Any]
 
@@ -44,7 +45,7 @@ def patch_element(patch: Patch) -> Element:
 
 
 def read_patch(robot: Element) -> Patch:
-    """Return the patch in `robot`'s element; with no element it is empty."""
+    """Return the patch in `robot`'s element, with its version; with no element it is empty."""
     elements = robot.findall(EXTENSION)
     if not elements:
         return {}
@@ -63,7 +64,7 @@ def read_patch(robot: Element) -> Patch:
             raise ModelError(f"it has the unknown key {shown(key)}. {cure}")
     for uri, path in patch.get("meshes", {}).items():
         decode(str, path, where=f"meshes[{uri!r}]")
-    return patch
+    return patch | {"version": int(version)}
 
 
 def difference(standard: Model, model: Model) -> Patch:
@@ -88,6 +89,9 @@ def difference(standard: Model, model: Model) -> Patch:
 
 def patched(standard: Model, patch: Patch) -> Model:
     """Return `standard` with `patch` applied."""
+    if patch.get("version") == 1:  # which read no contacts from standard URDF
+        patch = with_old_defaults(patch) | {"version": VERSION}
+        return upgraded(patched(standard.replace(contact=None), patch))
     values = {key: _patched_parts(standard, key, patch) for key in _KINDS}
     old, changes = _dofs(standard), dict(patch.get("dofs", {}))
 
@@ -99,8 +103,9 @@ def patched(standard: Model, patch: Patch) -> Model:
     for name in changes:
         cure = suggestion(name, [axis for joint in joints for axis in joint.dof_names])
         raise ModelError(f"dofs names {name!r}, which is no joint axis. {cure}")
+    given = {"contact": encode(standard.contact)}
     settings = {
-        key: decode(members(Model)[key].kind, patch[key], where=key)
+        key: decode(members(Model)[key].kind, _merged(given.get(key), patch[key]), where=key)
         for key in _SETTINGS
         if key in patch
     }
@@ -146,7 +151,7 @@ def _changes(old: Any, new: Any, fields: Any) -> Patch:
         before, after = getattr(old, name), getattr(new, name)
         if _same(before, after):
             continue
-        if dataclasses.is_dataclass(before) and dataclasses.is_dataclass(after):
+        if dataclasses.is_dataclass(after) and type(before) is type(after):
             inner = _changes(before, after, _members_of(after))
             if isinstance(after, Frame) and _same_rotation(before, after):
                 inner.pop("rotation", None)

@@ -11,9 +11,8 @@ from articulated_sim.model.frame import IDENTITY
 from articulated_sim.model.graph import Partition
 from articulated_sim.model.joint import Joint, JointType
 from articulated_sim.model.link import Link
+from articulated_sim.model.machines import WORLD
 from articulated_sim.model.model import Model
-
-WORLD = "world"
 
 
 def assemble(name: str, links: list[Link], joints: list[Joint], report: Report) -> Model:

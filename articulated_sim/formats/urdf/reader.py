@@ -35,6 +35,7 @@ from articulated_sim.model.couplings import Mimic
 from articulated_sim.model.joint import Joint
 from articulated_sim.model.link import Link
 from articulated_sim.model.model import Model
+from articulated_sim.model.scenery import implied_contact
 from articulated_sim.model.shapes import Mesh
 
 _VERSIONS = ("1.0", "1.1", "1.2")
@@ -126,7 +127,7 @@ def read_plain(robot: Element, report: Report) -> Model:
     model = assemble(robot.attrib["name"], links, joints, report)
     couplings = [read_coupling(element, model, report) for element in robot.findall("coupling")]
     model = model.adding(*closing_joints(model, report), *mimics, *couplings)
-    model = with_actuators(model, robot, report)
+    model = with_actuators(model.replace(contact=implied_contact(model)), robot, report)
     return started_mid_range(model, report) if any(j.closes_loop for j in joints) else model
 
 

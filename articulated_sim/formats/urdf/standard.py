@@ -9,13 +9,13 @@ import numpy as np
 
 from articulated_sim.formats.chains import hung_branches, single_axes
 from articulated_sim.formats.names import claim_name
-from articulated_sim.formats.urdf.mounting import WORLD
 from articulated_sim.model.couplings import Gear, Mimic
 from articulated_sim.model.dof import Dof
 from articulated_sim.model.frame import IDENTITY, Frame
 from articulated_sim.model.graph import Partition
 from articulated_sim.model.joint import Joint, JointType
 from articulated_sim.model.link import Link
+from articulated_sim.model.machines import WORLD
 from articulated_sim.model.model import Model
 from articulated_sim.model.rotations import matrix_from_quaternion
 from articulated_sim.model.tree import Branch

@@ -11,13 +11,15 @@ from articulated_sim.errors import ModelError, suggestion
 from articulated_sim.formats.report import Report
 from articulated_sim.formats.urdf.numbers import read_numbers
 from articulated_sim.model.shapes import Shape
+from articulated_sim.model.surfaces import FrictionDirection
 
 # Tags that may lie in a <collision>, and in a <link>.
 SHAPE_TAGS = ("contact_coefficients", "drake:proximity_properties")
 LINK_TAGS = ("contact", "contact_coefficients")
 
 # Of several, the first counts.
-_FRICTION = ("mu1", "mu", "lateral_friction", "drake:mu_static", "drake:mu_dynamic", "mu2")
+_SLIDING = ("mu1", "mu", "lateral_friction", "drake:mu_dynamic")
+_FRICTION = (*_SLIDING, "drake:mu_static", "mu2")
 _RESTITUTION = ("restitution", "restitution_coefficient")
 
 
@@ -27,7 +29,7 @@ class SurfaceReader:
     def __init__(self, robot: Element, report: Report) -> None:
         self._report = report
         self._gazebo: dict[str, list[Element]] = {}
-        links = {link.get("name", "") for link in robot.findall("link")}
+        self._links = links = {link.get("name", "") for link in robot.findall("link")}
         for element in robot.findall("gazebo"):
             name = element.get("reference", "")
             used = any(entry.tag in _FRICTION + _RESTITUTION for entry in element.iter())
@@ -52,13 +54,45 @@ class SurfaceReader:
             *self._gazebo.get(name, ()),
             *(child for child in link if child.tag in LINK_TAGS),
         ]
-        frictions = list(self._values(holders, _FRICTION, math.inf, name))
-        if len(set(frictions)) > 1:
+
+        def values(*tags: str, most: float = math.inf) -> list[float]:
+            return list(self._values(holders, tags, most, name))
+
+        friction = next(iter(values(*_FRICTION)), None)
+        static, across = (next(iter(values(tag)), friction) for tag in ("drake:mu_static", "mu2"))
+        direction = None
+        if friction is not None and across is not None and across != friction:
+            direction = self._direction(holders, across, name)
+        used = {friction, static, direction.across if direction else friction}
+        if not used.issuperset(frictions := values(*_FRICTION)):
             listed = ", ".join(f"{friction:g}" for friction in dict.fromkeys(frictions))
             message = f"It gives the frictions {listed}. The first holds, in all directions."
             self._report.warn("friction_simplified", name, message)
-        restitution = next(self._values(holders, _RESTITUTION, 1.0, name), 0.0)
-        return replace(shape, friction=next(iter(frictions), None), restitution=restitution)
+        return replace(
+            shape,
+            friction=friction,
+            static_friction=static if (static or 0.0) > (friction or 0.0) else None,
+            friction_direction=direction,
+            restitution=next(iter(values(*_RESTITUTION, most=1.0)), 0.0),
+            spinning_resistance=next(iter(values("spinning_friction")), 0.0),
+            rolling_resistance=next(iter(values("rolling_friction")), 0.0),
+        )
+
+    def _direction(
+        self, holders: Iterable[Element], across: float, link: str
+    ) -> FrictionDirection | None:
+        for element in (x for holder in holders for x in holder.iter("fdir1")):
+            frame = next((x for key, x in element.items() if key.endswith("expressed_in")), None)
+            text = Element("fdir1", value=element.get("value", element.text or "").strip())
+            try:
+                x, y, z = read_numbers(text, "value", (3,), link, self._report)
+                if frame is not None and frame not in self._links:
+                    cure = suggestion(frame, self._links)
+                    raise ModelError(f"<fdir1> is expressed in {frame!r}, no link. {cure}")
+                return FrictionDirection((x, y, z), across, link=frame) if x or y or z else None
+            except ModelError as error:
+                self._report.warn("surface_unused", link, f"A value is ignored: {error}")
+        return None
 
     def _values(
         self, holders: Iterable[Element], tags: tuple[str, ...], most: float, link: str

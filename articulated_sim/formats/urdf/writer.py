@@ -9,19 +9,20 @@ from pathlib import Path
 from xml.etree.ElementTree import Element, indent, tostring
 
 from articulated_sim.errors import ModelError
+from articulated_sim.formats.extracted_meshes import as_meshes, meshed_findings, with_meshes_beside
 from articulated_sim.formats.mesh_paths import relative_path, with_meshes
 from articulated_sim.formats.packages import Packages
 from articulated_sim.formats.report import Report
 from articulated_sim.formats.urdf.elements import robot_element
 from articulated_sim.formats.urdf.expansion import has_substitutions
 from articulated_sim.formats.urdf.extension import EXTENSION, Patch, difference, patch_element
-from articulated_sim.formats.urdf.mounting import WORLD
 from articulated_sim.formats.urdf.reader import read_plain
 from articulated_sim.formats.urdf.standard import standard_model
 from articulated_sim.model.findings import Finding, Severity
 from articulated_sim.model.joint import BALL_TYPES
+from articulated_sim.model.machines import WORLD
 from articulated_sim.model.model import Model
-from articulated_sim.model.shapes import Mesh
+from articulated_sim.model.shapes import Mesh, Shape
 
 _NOT_XML = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 # Fields that standard URDF says in another way, so that other readers lose nothing.
@@ -29,10 +30,20 @@ _RESTATED = (
     *("name", "type", "parent", "child", "parent_frame", "child_frame", "axis"),
     *("pose", "inertia", "visuals", "collisions"),
 )
+_SURFACE = [
+    x.name
+    for x in dataclasses.fields(Shape)
+    if x.name not in ("geometry", "frame", "color", "name")
+]
 
 
-def write_urdf(model: Model, *, folder: Path) -> tuple[bytes, tuple[Finding, ...]]:
-    """Return the document of a model, to lie in `folder`, and what other readers will miss."""
+def write_urdf(
+    model: Model, *, folder: Path, name: str = "robot.urdf"
+) -> tuple[bytes, tuple[Finding, ...]]:
+    """Return the document of a model, to be `name` in `folder`, and what other readers will miss.
+
+    Shapes that URDF lacks are written beside it, as meshes.
+    """
     packages, elsewhere = Packages(folder), {}
 
     def named(mesh: Mesh, link: str) -> Mesh:
@@ -42,14 +53,15 @@ def write_urdf(model: Model, *, folder: Path) -> tuple[bytes, tuple[Finding, ...
             elsewhere[mesh.uri] = relative_path(mesh.path, folder)
         return dataclasses.replace(mesh, path=None)
 
+    meshed = with_meshes(with_meshes_beside(as_meshes(model), folder / name), named)
     model = with_meshes(model, named)
-    robot = robot_element(standard_model(model))
+    robot = robot_element(standard_model(meshed))
     standard = read_plain(robot, Report(model.name))
     patch = difference(standard, model)
     # The element also tells the reader that a "${" in a name is not xacro.
     if patch or elsewhere or has_substitutions(robot):
         robot.append(patch_element(patch | ({"meshes": elsewhere} if elsewhere else {})))
-    return _text(robot).encode(), tuple(_unseen(model, standard, patch))
+    return _text(robot).encode(), (*_unseen(model, standard, patch), *meshed_findings(model))
 
 
 def display_urdf(model: Model, *, world: str = WORLD) -> str:
@@ -63,7 +75,7 @@ def display_urdf(model: Model, *, world: str = WORLD) -> str:
         uri = Path(mesh.path).absolute().as_uri() if mesh.path else mesh.uri
         return Mesh(uri, scale=mesh.scale)
 
-    shown = standard_model(with_meshes(model, named), world=world, stand_ins=False)
+    shown = standard_model(with_meshes(as_meshes(model), named), world=world, stand_ins=False)
     return _text(robot_element(shown))
 
 
@@ -91,6 +103,17 @@ def _unseen(model: Model, standard: Model, patch: Patch) -> Iterator[Finding]:
     tables = [patch.get(key, {}).values() for key in ("links", "joints", "dofs")]
     fields = [field for table in tables for part in table for field in part or ()]
     fields += [key for key in ("floating", "gravity", "contact", "couplings") if key in patch]
+    fields += [
+        field
+        for link in model.links
+        if link.name in standard.link_names
+        for field in _SURFACE
+        if _values(link.collisions, field) != _values(standard.link(link.name).collisions, field)
+    ]
     if listed := ", ".join(field for field in dict.fromkeys(fields) if field not in _RESTATED):
         message = f"Only <{EXTENSION}> holds these, and other readers ignore it: {listed}."
         yield Finding("extension_used", Severity.INFO, model.name, message)
+
+
+def _values(shapes: tuple[Shape, ...], field: str) -> set[object]:
+    return {getattr(shape, field) for shape in shapes}

@@ -12,14 +12,19 @@ from articulated_sim.formats.names import unused_name
 from articulated_sim.formats.report import Report, within
 from articulated_sim.formats.rigid.body import Body
 from articulated_sim.formats.rigid.placing import unscaled
+from articulated_sim.formats.usd.materials import DEFAULT, material_of, read_material
 from articulated_sim.formats.usd.prim import DEGREE, Prim
 from articulated_sim.formats.usd.scene import Item, Scene, distinct_names
-from articulated_sim.formats.usd.shapes import GEOMETRY, bound_material, colored_solids, solid_of
+from articulated_sim.formats.usd.shapes import GEOMETRY, colored_solids, solid_of
 from articulated_sim.model.frame import Frame, inverse_pose
 from articulated_sim.model.meshes import shape_meshes
-from articulated_sim.model.shapes import Box, Shape
+from articulated_sim.model.shapes import Box, Mesh, MeshForm, Shape, Sphere
 
 _BODY, _COLLIDER, _MASS = "PhysicsRigidBodyAPI", "PhysicsCollisionAPI", "PhysicsMassAPI"
+_FORMS = {
+    "convexHull": MeshForm.HULL,
+    **dict.fromkeys(("convexDecomposition", "sdf", "sphereFill"), MeshForm.PARTS),
+}
 _ANGULAR_DAMPING = 0.05  # PhysX's, for a body that gives none [1/s]
 
 
@@ -100,16 +105,11 @@ def _read_geometry(scene: Scene, item: Item, body: Body) -> None:
         return
     shape = body.shape(solid, item.world @ pose, prim.name)
     weighed = [above for above in own if above.has(_MASS)]
-    if prim.value("physics:approximation") == "boundingCube":
-        shape = _boxed(shape)
-    bound = bound_material(prim, "physics")
-    material = scene.prim(bound.GetPrim()) if bound else None
-    if material and material.has("PhysicsMaterialAPI"):
-        friction, bounce = (
-            material.number(f"physics:{x}") for x in ("dynamicFriction", "restitution")
-        )
-        shape = replace(shape, friction=friction, restitution=bounce)
-        weighed.append(material)
+    shape = _approximated(shape, prim)
+    material = material_of(scene, prim)
+    shape = replace(shape, **(read_material(material) if material else DEFAULT).surface)
+    weighed += [material] if material else []
+    item.collider = body.name, len(body.collisions)
     length, mass = scene.units
     densities = (_amount(x, "physics:density", mass / length**3) for x in weighed)
     body.add_collider(
@@ -119,8 +119,14 @@ def _read_geometry(scene: Scene, item: Item, body: Body) -> None:
     )
 
 
-def _boxed(shape: Shape) -> Shape:
+def _approximated(shape: Shape, prim: Prim) -> Shape:
+    kind = prim.value("physics:approximation", "none")
+    if kind not in ("boundingCube", "boundingSphere"):
+        form = _FORMS.get(kind, MeshForm.MESH) if prim.type == "Mesh" else MeshForm.HULL
+        return replace(shape, collides_as=form) if isinstance(shape.geometry, Mesh) else shape
     points = np.concatenate([part.vertices for part in shape_meshes(shape.geometry)])
     low, high = points.min(axis=0), points.max(axis=0)
-    middle = Frame(((low + high) / 2).tolist())
-    return replace(shape, geometry=Box((high - low).tolist()), frame=shape.frame @ middle)
+    middle = (low + high) / 2
+    ball = Sphere(np.linalg.norm(points - middle, axis=1).max())
+    solid = Box((high - low).tolist()) if kind == "boundingCube" else ball
+    return replace(shape, geometry=solid, frame=shape.frame @ Frame(middle.tolist()))

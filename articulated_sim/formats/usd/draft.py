@@ -9,12 +9,23 @@ from typing import Any
 
 import numpy as np
 
+from articulated_sim.formats.materials import Material
 from articulated_sim.formats.names import claim_name
 from articulated_sim.formats.usd.library import Gf, Sdf, Usd, UsdGeom, UsdShade, Vt
+from articulated_sim.formats.usd.materials import RULES
 from articulated_sim.formats.usd.prim import NAME, Units
 from articulated_sim.model.frame import Frame
 from articulated_sim.model.meshes import shape_meshes
-from articulated_sim.model.shapes import Box, Mesh, Plane, Shape, Sphere
+from articulated_sim.model.shapes import (
+    Box,
+    Capsule,
+    Cylinder,
+    Ellipsoid,
+    Mesh,
+    Plane,
+    Shape,
+    Sphere,
+)
 
 SI = Units(1.0, 1.0)
 _TYPES = Sdf.ValueTypeNames
@@ -50,7 +61,7 @@ class Draft:
     def shape(self, parent: Any, shape: Shape, name: str) -> Any:
         """Return a new prim of that geometry."""
         solid = shape.geometry
-        kind = "Cube" if isinstance(solid, Box) else type(solid).__name__
+        kind = {Box: "Cube", Ellipsoid: "Sphere"}.get(type(solid), type(solid).__name__)
         prim = self.add(parent, shape.name or name, kind)
         place(prim, shape.frame)
         if isinstance(solid, Mesh):
@@ -62,9 +73,12 @@ class Draft:
         elif isinstance(solid, Box):
             put(prim, {"size": 1.0})
             UsdGeom.Xformable(prim).AddScaleOp(UsdGeom.XformOp.PrecisionDouble).Set(solid.size)
+        elif isinstance(solid, Ellipsoid):
+            put(prim, {"radius": 1.0})
+            UsdGeom.Xformable(prim).AddScaleOp(UsdGeom.XformOp.PrecisionDouble).Set(solid.radii)
         elif isinstance(solid, Plane):
             put(prim, {"width": solid.size, "length": solid.size})
-        else:
+        elif isinstance(solid, Sphere | Cylinder | Capsule):
             height = {} if isinstance(solid, Sphere) else {"height": solid.length}
             put(prim, {"radius": solid.radius, **height})
         bounded = UsdGeom.Boundable(prim)
@@ -74,17 +88,21 @@ class Draft:
             UsdGeom.Gprim(prim).CreateDisplayOpacityAttr([shape.color[3]])
         return prim
 
-    def bind_surface(self, prim: Any, friction: float, restitution: float) -> None:
+    def bind_surface(self, prim: Any, key: Material) -> None:
         """Give a collider a physics material."""
-        if (key := (friction, restitution)) not in self._shared:
+        if key not in self._shared:
             self._shared[key] = self.add(self.scope("Materials"), "surface", "Material")
             values = {
-                "staticFriction": friction,
-                "dynamicFriction": friction,
-                "restitution": restitution,
+                "staticFriction": key.static,
+                "dynamicFriction": key.dynamic,
+                "restitution": key.restitution,
             }
             apply(self._shared[key], "PhysicsMaterialAPI", "physics:", values)
-            rules = {"frictionCombineMode": "min", "restitutionCombineMode": "max"}
+            tokens = {rule: token for token, rule in RULES.items()}
+            rules = {
+                "frictionCombineMode": tokens[key.friction_mixing.rule],
+                "restitutionCombineMode": tokens[key.restitution_mixing.rule],
+            }
             apply(self._shared[key], "PhysxMaterialAPI", "physxMaterial:", rules)
         material = UsdShade.Material(self._shared[key])
         UsdShade.MaterialBindingAPI.Apply(prim).Bind(material, materialPurpose="physics")

@@ -14,11 +14,12 @@ from articulated_sim.formats.json_text import parse_json
 from articulated_sim.formats.report import Report, within
 from articulated_sim.formats.rigid import exact
 from articulated_sim.formats.rigid.assembly import assemble
-from articulated_sim.formats.rigid.filters import with_filters
+from articulated_sim.formats.rigid.filters import Collider, with_filters
 from articulated_sim.formats.usd.bodies import read_bodies
 from articulated_sim.formats.usd.couplings import Couplings
 from articulated_sim.formats.usd.joints import Tie, find_articulations, find_ties, read_joint
 from articulated_sim.formats.usd.library import Usd
+from articulated_sim.formats.usd.materials import DEFAULT
 from articulated_sim.formats.usd.scene import Item, Scene
 from articulated_sim.formats.usd.stage import opened
 from articulated_sim.model.joint import JointType
@@ -39,7 +40,7 @@ def read_usd(data: bytes, *, path: Path | None, syntax: str, variants: Mapping[s
         name = path.name.split(".")[0] if path else ""
         model = read_stage(stage, name, report)
         copy = stage.GetRootLayer().customLayerData.get(exact.KEY)
-    return model if copy is None else exact.restored(model, parse_json(str(copy)))
+    return model if copy is None else exact.restored(model, parse_json(str(copy)), DEFAULT)
 
 
 def new_report() -> Report:
@@ -87,7 +88,7 @@ def _states_its_start(tie: Tie) -> bool:
 
 
 def _gravity(scene: Scene) -> list[float]:
-    prim = next((item.prim for item in scene.items if item.prim.type == "PhysicsScene"), None)
+    prim = next(iter(scene.physics_scenes), None)
     if prim is None:
         return list(Model.gravity)
     with within(prim.path):
@@ -100,19 +101,22 @@ def _gravity(scene: Scene) -> list[float]:
 def _with_contacts(
     model: Model, scene: Scene, ties: list[Tie], articulations: dict[Item, list[str]]
 ) -> Model:
-    def links(items: Iterable[Item]) -> list[str]:
-        return [item.body.name for item in items if item.body]
+    def shapes(items: Iterable[Item]) -> list[Collider]:
+        return [item.collider for item in items if item.collider]
+
+    def of_links(links: Iterable[str]) -> list[Collider]:
+        return [(link, i) for link in links for i in range(len(model.link(link).collisions))]
 
     groups, apart = {}, []
     for root, members in articulations.items():
         if not root.prim.value("physxArticulation:enabledSelfCollisions", True):
-            groups[root.prim.path] = members
+            groups[root.prim.path] = of_links(members)
             apart.append((root.prim.path, root.prim.path))
     sets = [item for item in scene.items if item.prim.type == "PhysicsCollisionGroup"]
     for item in sets:
         query = Usd.CollectionAPI(item.prim.usd, "colliders").ComputeMembershipQuery()
         inside = (x for x in scene.items[1:] if query.IsPathIncluded(x.prim.usd.GetPath()))
-        groups[item.prim.path] = links(inside)
+        groups[item.prim.path] = shapes(inside)
         listed = item.prim.targets("physics:filteredGroups")
         invert = bool(item.prim.value("physics:invertFilteredGroups"))
         apart += [(item.prim.path, x.prim.path) for x in sets if (x.prim.path in listed) != invert]
@@ -120,7 +124,9 @@ def _with_contacts(
         for path in item.prim.targets(role := "physics:filteredPairs"):
             with within(item.prim.path):
                 pair = item, scene.find(path, item, role)
-            groups |= {x.prim.path: articulations.get(x) or links(x.tree()) for x in pair}
+            groups |= {
+                x.prim.path: of_links(articulations.get(x, ())) or shapes(x.tree()) for x in pair
+            }
             apart.append((item.prim.path, path))
     colliding = [tie.joint for tie in ties if tie.prim.value("physics:collisionEnabled")]
     touching = [(joint.parent, joint.child) for joint in colliding if joint.parent and joint.child]

@@ -14,6 +14,7 @@ from articulated_sim.errors import ModelError, suggestion
 from articulated_sim.formats.names import claim_name
 from articulated_sim.formats.report import within
 from articulated_sim.formats.rigid.body import Body
+from articulated_sim.formats.rigid.filters import Collider
 from articulated_sim.formats.rigid.placing import Z_UP
 from articulated_sim.formats.usd.library import Usd, UsdGeom
 from articulated_sim.formats.usd.prim import START, Prim, Units
@@ -37,6 +38,7 @@ class Item:
         copy: Which copy it belongs to.
         shown: Whether it is drawn.
         body: What it is fixed to, once the bodies are read; None for the world.
+        collider: The collision shape that it became, if any.
     """
 
     prim: Prim
@@ -45,6 +47,7 @@ class Item:
     copy: Copy = ()
     shown: bool = True
     body: Body | None = None
+    collider: Collider | None = None
     children: list[Item] = field(default_factory=list)
 
     def tree(self) -> Iterator[Item]:
@@ -70,6 +73,7 @@ class Scene:
         world: The transform from the stage's coordinates to ours.
         turn: Its 3x3 rotation.
         items: Parents first.
+        physics_scenes: The prims of that type.
     """
 
     def __init__(self, stage: Any) -> None:
@@ -90,6 +94,7 @@ class Scene:
                 item.children = list(self._children(item))
             pending += item.children
         self.items = list(top.tree())
+        self.physics_scenes = [x.prim for x in self.items if x.prim.type == "PhysicsScene"]
         self._by_path = {(item.copy, item.prim.path): item for item in self.items}
 
     def prim(self, usd: Any) -> Prim:

@@ -5,11 +5,14 @@ from __future__ import annotations
 import json
 import math
 import tempfile
+from collections import defaultdict
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from articulated_sim.formats.extracted_meshes import as_meshes, meshed_findings
+from articulated_sim.formats.materials import Material, beyond_materials
 from articulated_sim.formats.names import part_name
 from articulated_sim.formats.report import Report
 from articulated_sim.formats.rigid import exact
@@ -30,7 +33,7 @@ from articulated_sim.model.joint import Joint, JointType
 from articulated_sim.model.link import Link
 from articulated_sim.model.model import Model
 from articulated_sim.model.rotations import quaternion_from_matrix
-from articulated_sim.model.shapes import Mesh
+from articulated_sim.model.shapes import HeightField, Mesh, MeshForm
 
 _WHERE = "customLayerData"
 
@@ -40,14 +43,14 @@ def write_usd(model: Model, *, suffix: str) -> tuple[bytes, tuple[Finding, ...]]
     report = Report(model.name)
     model = embedded(model, report)
     with quiet(), tempfile.TemporaryDirectory() as folder:
-        stage = _stage(standard(model, report), report)
+        stage = _stage(standard(as_meshes(model, (HeightField,)), report), report)
         copy = exact.exact_copy(model, read_stage(stage, model.name, new_report()))
         layer, path = stage.GetRootLayer(), Path(folder, identifier(model.name)[:100] + suffix)
         layer.customLayerData = {exact.KEY: json.dumps(copy, separators=(",", ":"))}
         layer.Export(inner := str(path.with_suffix(".usdc") if suffix == ".usdz" else path))
         if suffix == ".usdz":
             UsdUtils.CreateNewUsdzPackage(inner, str(path))
-        return path.read_bytes(), report.findings
+        return path.read_bytes(), (*report.findings, *meshed_findings(model, (HeightField,)))
 
 
 def _stage(plain: Standard, report: Report) -> Any:
@@ -57,7 +60,10 @@ def _stage(plain: Standard, report: Report) -> Any:
     world = draft.add(draft.stage.GetPseudoRoot(), "physicsScene", "PhysicsScene")
     put(world, {"gravityDirection": down, "gravityMagnitude": size}, "physics:")
 
-    links: dict[str | None, Any] = {link.name: _body(draft, plain, link) for link in model.links}
+    grouped: dict[str, list[Any]] = defaultdict(list)
+    links: dict[str | None, Any] = {x.name: _body(draft, plain, x, grouped) for x in model.links}
+    for link in model.links:
+        note_unseen(report, link.name, _WHERE, beyond_materials(link.collisions))
     trees, joints = articulations(plain), {}
     inside = {joint.name for members in trees.values() for joint in members}
     loops = {joint.name for joint in model.tree.loops}
@@ -83,12 +89,13 @@ def _stage(plain: Standard, report: Report) -> Any:
             _WHERE,
             {f"a {kind} that PhysX lacks": not writer.write(coupling)},
         )
-    _filters(draft, model, links)
+    _filters(draft, model, links, grouped)
     note_unseen(report, model.name, _WHERE, {"contact margin": has_margin(model)})
     return draft.stage
 
 
-def _body(draft: Draft, plain: Standard, link: Link) -> Any:
+def _body(draft: Draft, plain: Standard, link: Link, grouped: dict[str, list[Any]]) -> Any:
+    """Return the prim of a link, and add its colliders to the groups that they name."""
     prim, velocity = draft.add(draft.top, link.name, "Xform"), plain.velocities[link.name]
     place(prim, Frame.from_matrix(plain.poses[link.name]))
     motion = {
@@ -114,19 +121,27 @@ def _body(draft: Draft, plain: Standard, link: Link) -> Any:
         collider = draft.shape(prim, shape, "collider")
         apply(collider, "PhysicsCollisionAPI", "", {"purpose": "guide"})
         if isinstance(shape.geometry, Mesh):
-            apply(collider, "PhysicsMeshCollisionAPI", "physics:", {"approximation": "convexHull"})
+            exact_fit = shape.collides_as is MeshForm.MESH and link.name in plain.unmoved
+            kind = "convexDecomposition" if shape.collides_as is MeshForm.PARTS else "convexHull"
+            approximation = {"approximation": "none" if exact_fit else kind}
+            apply(collider, "PhysicsMeshCollisionAPI", "physics:", approximation)
         if shape.friction is not None or shape.restitution:
-            friction = 1.0 if shape.friction is None else shape.friction
-            draft.bind_surface(collider, friction, shape.restitution)
+            draft.bind_surface(collider, Material.of(shape))
+        for name in shape.groups:
+            grouped[name].append(collider)
     return prim
 
 
-def _filters(draft: Draft, model: Model, links: dict[str | None, Any]) -> None:
+def _filters(
+    draft: Draft, model: Model, links: dict[str | None, Any], grouped: dict[str, list[Any]]
+) -> None:
     groups, apart = filters_of(model)
     prims = {x: draft.add(draft.scope("Filters"), x, "PhysicsCollisionGroup") for x in groups}
     for name, members in groups.items():
         includes = Usd.CollectionAPI(prims[name], "colliders").CreateIncludesRel()
-        includes.SetTargets([links[link].GetPath() for link in members])
+        includes.SetTargets(
+            [x.GetPath() for x in (*map(links.__getitem__, members), *grouped[name])]
+        )
     for first, second in apart:
         put(prims[first], {"physics:filteredGroups": prims[second]})
 

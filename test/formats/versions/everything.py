@@ -1,13 +1,14 @@
 """What the stored samples say, typed a second time in Python."""
 
 import math
+from dataclasses import replace
 
 import articulated_sim as asim
 from articulated_sim.model.provenance import Provenance
 
 
-def everything():
-    """A model that uses every field."""
+def everything(version=2):
+    """A model that uses every field of a version."""
     base = asim.Link(
         "base",
         inertia=asim.Inertia(
@@ -83,8 +84,24 @@ def everything():
         asim.Link("c", mechanisms=("lift",)),
         asim.Link("table", kinematic=True, collisions=[asim.Shape(asim.Plane(4))]),
     ]
+    if version > 1:
+        skate = asim.Shape(
+            asim.Ellipsoid((0.1, 0.2, 0.3)),
+            friction=0.4,
+            static_friction=0.5,
+            friction_direction=asim.FrictionDirection((0, 1, 0), 0.1, link="base"),
+            friction_mixing=asim.Mixing("own", 2),
+            restitution_mixing="average",
+            spinning_resistance=0.01,
+            rolling_resistance=0.001,
+            groups=["pair"],
+        )
+        hull = asim.Shape(asim.Mesh("package://nowhere/part.stl"), collides_as="hull")
+        hill = asim.Shape(asim.HeightField([[0, 0.5, 0], [1, 0, 0.25]], (2, 3)))
+        links[3] = replace(links[3], collisions=[skate, hull])
+        links[4] = replace(links[4], collisions=[*links[4].collisions, hill])
     contact = asim.ContactRules(
-        self_collision=True,
+        self_collision=version == 1,
         groups=[asim.ContactGroup("pair", ("a", "b"))],
         exclude=[("pair", "table")],
         include=[("base", "a")],
@@ -94,8 +111,8 @@ def everything():
     return asim.Model("everything", links, joints, couplings=couplings, **whole)
 
 
-def unity_machine():
-    """What version_1.unity.json says. Unity's (x, y, z) is our (z, -x, y)."""
+def unity_machine(version=2):
+    """What the Unity JSON samples say. Unity's (x, y, z) is our (z, -x, y)."""
     degree, rubbing = math.pi / 180, asim.Friction(load_coefficient=0.05)
     rubber = {"friction": 0.8, "restitution": 0.25, "name": "pad", "color": (1, 0.5, 0, 1)}
     about_z = (0, 0, 1, 0)
@@ -109,6 +126,12 @@ def unity_machine():
     given = asim.Inertia(2, center=(0, 0, 0.5), moments=(5, 3, 4))
     computed = Provenance(center="computed", matrix="computed")
     ball = [asim.Shape(asim.Sphere(1))]
+    if version > 1:
+        plain = {"friction": 0.6, "friction_mixing": "average", "restitution_mixing": "average"}
+        modes = {"friction_mixing": "multiply", "restitution_mixing": "maximum"}
+        pad = replace(shapes[0], friction=0.7, static_friction=0.8, **modes)
+        shapes = [pad, *(replace(shape, **plain) for shape in shapes[1:])]
+        ball, drawn = [replace(ball[0], **plain)], [replace(drawn[0], collides_as="hull")]
     links = [
         asim.Link("base", inertia=given, visuals=drawn, collisions=shapes, **drag),
         asim.Link("upper", inertia=given, gravity=False, linear_damping=0.1, angular_damping=0.2),

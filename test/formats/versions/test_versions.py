@@ -31,9 +31,20 @@ NEWEST = {
     "name", [f"version_{n + 1}.{suffix}" for suffix, last in NEWEST.items() for n in range(last)]
 )
 def test_a_stored_sample_keeps_its_meaning(name):
-    model = asim.load(HERE / name)
-    assert_same(model, unity_machine() if "unity" in name else everything())
+    model, version = asim.load(HERE / name), int(name.split(".")[0].removeprefix("version_"))
+    assert_same(model, (unity_machine if "unity" in name else everything)(version))
     assert codes(model.notes) - {"by_hand"} == {"mesh_missing"}
+
+
+def test_what_version_1_left_out_keeps_its_meaning(tmp_path):
+    balls = [asim.solid_object(name, asim.Sphere(1)) for name in "ab"]
+    asim.save(asim.compose(*balls).replace(contact=None), path := tmp_path / "balls.json")
+    assert asim.load(path).contact is None
+    data = json.loads(path.read_text())
+    del data["contact"]
+    assert asim.load(json.dumps(data)).contact == asim.ContactRules(self_collision=True)
+    assert asim.load(json.dumps(data | {"version": 1})).contact is None
+    assert not asim.load(json.dumps(data | {"version": 1, "contact": {}})).contact.self_collision
 
 
 def keys(value):

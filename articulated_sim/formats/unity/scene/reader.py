@@ -36,6 +36,7 @@ from articulated_sim.model.findings import Finding, Severity
 from articulated_sim.model.joint import Joint, JointType
 from articulated_sim.model.link import Link
 from articulated_sim.model.model import Model
+from articulated_sim.model.scenery import implied_contact
 from articulated_sim.model.shapes import Shape
 
 
@@ -79,7 +80,7 @@ def read_scene(
     for settings in project.settings("DynamicsManager.asset"):
         gravity = picked(settings.fields, ("gravity",), notes, "DynamicsManager.asset")
         model = model.replace(gravity=gravity.point("gravity", (0.0, -9.81, 0.0)))
-    return model.replace(notes=list(dict.fromkeys(notes)))
+    return model.replace(contact=implied_contact(model), notes=list(dict.fromkeys(notes)))
 
 
 class _Builder:

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from articulated_sim.formats.extracted_meshes import extracted
-from articulated_sim.formats.unity.colliders import read_shapes, with_material
+from articulated_sim.formats.unity.colliders import DEFAULT_MATERIAL, read_shapes, with_material
 from articulated_sim.formats.unity.record import Record, plain
 from articulated_sim.formats.unity.scene.documents import Document, Fields, file_id, table, tables
 from articulated_sim.formats.unity.scene.nodes import Node
@@ -21,7 +21,17 @@ from articulated_sim.formats.unity.scene.triangles import hull, read_triangles
 from articulated_sim.formats.unity.vocabulary import MATERIAL_KEYS
 from articulated_sim.model.findings import Finding, Severity
 from articulated_sim.model.meshes import shape_meshes
-from articulated_sim.model.shapes import Box, Capsule, Cylinder, Geometry, Mesh, Shape, Sphere
+from articulated_sim.model.shapes import (
+    Box,
+    Capsule,
+    Cylinder,
+    Ellipsoid,
+    Geometry,
+    Mesh,
+    MeshForm,
+    Shape,
+    Sphere,
+)
 from articulated_sim.model.triangles import Color
 
 _PRIMITIVES = {"BoxCollider": "box", "SphereCollider": "sphere", "CapsuleCollider": "capsule"}
@@ -59,7 +69,7 @@ class ShapeReader:
             if item.kind == "MeshCollider":
                 meshed = self._meshed(node, item, convex=item.fields.get("m_Convex") == "1")
                 record = Record(self._material(node, item), ("material",), node.notes, node.name)
-                shapes += [with_material(shape, record) for shape in meshed]
+                shapes += [with_material(shape, record, DEFAULT_MATERIAL) for shape in meshed]
             elif item.kind in _PRIMITIVES:
                 saved = {key: item.fields.get(key) for key in _DIMENSIONS} | self._material(
                     node, item
@@ -86,9 +96,7 @@ class ShapeReader:
         try:
             saved = self._referred(collider, reference, "PhysicMaterial", "PhysicsMaterial").fields
         except MissingAssetError as error:
-            message = (
-                f"Its physics material is left out, so it has no friction of its own: {error}."
-            )
+            message = f"Its physics material is left out, so it has Unity's default: {error}."
             node.notes.append(Finding("material_missing", Severity.WARNING, node.name, message))
             return {}
         known = set(map(plain, MATERIAL_KEYS[1:]))
@@ -106,7 +114,8 @@ class ShapeReader:
         except MissingAssetError as error:
             self.missing[node.owner][str(error)] = None
             return []
-        return [Shape(dataclasses.replace(mesh, scale=scale.tolist()), name=node.name)]
+        mesh = dataclasses.replace(mesh, scale=scale.tolist())
+        return [Shape(mesh, name=node.name, collides_as=MeshForm.HULL if convex else MeshForm.MESH)]
 
     def _mesh(self, document: Document, convex: bool, name: str) -> Mesh:
         if (document, convex) not in self._meshes:
@@ -149,5 +158,7 @@ def _scaled(solid: Any, scale: np.ndarray) -> Geometry:
             return Cylinder(x * solid.radius, z * solid.length)
         if abs(x - z) <= _EQUAL * x:
             return type(solid)(*(x * size for size in dataclasses.astuple(solid)))
+    if isinstance(solid, Sphere):
+        return Ellipsoid((x * solid.radius, y * solid.radius, z * solid.radius))
     mesh = extracted(shape_meshes(solid)[0], type(solid).__name__.lower())
     return dataclasses.replace(mesh, scale=(x, y, z))
