@@ -22,6 +22,7 @@ from articulated_sim.formats.examples import example_paths
 from articulated_sim.formats.native.codec import encode
 from articulated_sim.model.couplings import coupled_dofs
 from articulated_sim.model.meshes import shape_meshes
+from articulated_sim.model.scenery import implied_contact
 
 KHR = "KHR_physics_rigid_bodies"
 EXAMPLES = list(example_paths())
@@ -67,7 +68,9 @@ def without(model, losses):
                 model = model.with_dof(name, **bare[word])
     lost = {x.subject for x in losses if x.code != "mimic_needs_script" and "mimic" in x.message}
     return model.replace(
-        contact=None if any("contact rules" in x.message for x in losses) else model.contact,
+        contact=implied_contact(model)
+        if any("contact rules" in x.message for x in losses)
+        else model.contact,
         joints=[joint for joint in model.joints if joint.name not in dropped],
         couplings=[c for c in model.couplings if lost.isdisjoint(coupled_dofs(c))],
     )
@@ -108,7 +111,8 @@ def test_every_feature_comes_back(suffix, models, tmp_path):
 
 @pytest.mark.parametrize("suffix", [".plain.usda", ".plain.glb"])
 def test_other_programs_see_the_floor_and_who_collides(suffix, tmp_path):
-    back, _ = written(asim.with_ground(asim.load("arm"), friction=0.4), tmp_path / f"a{suffix}")
+    arm = asim.load("arm").replace(contact=asim.ContactRules(self_collision=False))
+    back, _ = written(asim.with_ground(arm, friction=0.4), tmp_path / f"a{suffix}")
     (floor,) = back.link("ground").collisions
     assert (floor.geometry, floor.friction) == (asim.Plane(), 0.4)
     ((first, second),) = back.contact.exclude
@@ -254,7 +258,7 @@ def test_an_edit_to_a_stand_in_leaves_the_standard_content(tmp_path):
     back = asim.load(path)
     assert "extension_stale" in codes(back)
     assert (back.link(cross["name"]).inertia.mass, back.dof_names) == (0.5, model.dof_names)
-    document["extras"]["articulated_sim"]["version"] = 2
+    document["extras"]["articulated_sim"]["version"] = 3
     rewrite_glb(path, document)
-    with pytest.raises(asim.ModelError, match="version 2"):
+    with pytest.raises(asim.ModelError, match="version 3"):
         asim.load(path)

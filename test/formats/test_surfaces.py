@@ -3,8 +3,11 @@
 import json
 
 import pytest
+from formats.test_round_trip import written
 
 import articulated_sim as asim
+from articulated_sim.model.meshes import shape_meshes
+from articulated_sim.model.touching import may_touch
 from benchmarks.support.scenes import BUILT_IN, Arm, Asset, ref
 
 GUID = "c" * 32
@@ -99,10 +102,10 @@ def unity(material):
     ("material", "surface", "found"),
     [
         ({"dynamicFriction": 0.4, "bounciness": 0.5}, (0.4, 0.5), set()),
-        ({"m_StaticFriction": 0.8, "dynamicFriction": 0.4}, (0.8, 0), {"friction_simplified"}),
-        ({"staticFriction": 0.8, "frictionCombine": "Maximum"}, (0.8, 0), {"key_unused"}),
-        ({"instanceID": 0}, (None, 0), set()),
-        ("Rubber", (None, 0), {"material_missing"}),
+        ({"m_StaticFriction": 0.8, "dynamicFriction": 0.4}, (0.4, 0), set()),
+        ({"staticFriction": 0.8, "frictionCombine": "Maximum"}, (0.8, 0), set()),
+        ({"instanceID": 0}, (0.6, 0), set()),
+        ("Rubber", (0.6, 0), {"material_missing"}),
     ],
 )
 def test_a_unity_json_material(material, surface, found):
@@ -131,7 +134,42 @@ def test_a_prefab_s_physics_material(kind, fields, tmp_path):
     arm.add("SphereCollider", arm.upper, m_Radius=0.1, m_Material=material)
     arm.add("MeshCollider", arm.upper, m_Mesh=ref(10202, BUILT_IN), m_Material=material)
     lost = asim.load(arm.save(tmp_path / "arm.prefab"))
-    assert (surfaces(lost, "upper"), codes(lost)) == ([(None, 0)] * 3, {"material_missing"})
+    assert (surfaces(lost, "upper"), codes(lost)) == ([(0.6, 0)] * 3, {"material_missing"})
     asset.save(tmp_path / "rubber.physicMaterial")
     model = asim.load(tmp_path / "arm.prefab")
-    assert (surfaces(model, "upper"), codes(model)) == ([(None, 0), (0.3, 0.6), (0.3, 0.6)], set())
+    assert (surfaces(model, "upper"), codes(model)) == ([(0.6, 0), (0.3, 0.6), (0.3, 0.6)], set())
+
+
+def test_gazebo_s_friction_by_direction_is_read_and_written(tmp_path):
+    ode = '<mu>1</mu><mu2>0</mu2><fdir1 gz:expressed_in="foot">0 2 0</fdir1>'
+    text = f"<collision><surface><friction><ode>{ode}</ode></friction></surface></collision>"
+    model = urdf(robot=gazebo(text))
+    direction = asim.FrictionDirection((0, 1, 0), 0, link="foot")
+    assert (model.link("foot").collisions[0].friction_direction, codes(model)) == (direction, set())
+    assert asim.save(model, path := tmp_path / "m.urdf") == ()
+    assert asim.load(path) == model
+    placed = asim.place(None, model, prefix="a_").link("a_foot").collisions[0]
+    assert placed.friction_direction.link == "a_foot"
+
+
+@pytest.mark.parametrize("suffix", [".plain.usda", ".plain.glb", ".unity.json"])
+def test_other_programs_see_materials_and_what_a_mesh_collides_as(suffix, tmp_path):
+    rubber = {"friction": 0.5, "static_friction": 0.75, "friction_mixing": "maximum"}
+    egg = asim.solid_object("egg", asim.Shape(asim.Ellipsoid((0.1, 0.2, 0.3)), **rubber))
+    scene = asim.with_ground(egg, terrain=asim.HeightField([[0, 0, 0], [0, 1, 0], [0, 0, 0]]))
+    back, findings = written(scene, tmp_path / f"m{suffix}")
+    (shape,), (hill,) = back.link("egg").collisions, back.link("ground").collisions
+    assert (shape.friction, shape.static_friction) == (0.5, 0.75)
+    assert (shape.friction_mixing.rule, hill.collides_as) == ("maximum", "mesh")
+    assert len(shape_meshes(hill.geometry)[0].faces) == 8
+    assert "shape_meshed" in {finding.code for finding in findings}
+    assert back.contact == asim.ContactRules()
+
+
+@pytest.mark.parametrize("suffix", [".plain.usda", ".plain.glb"])
+def test_other_programs_see_filters_by_shape(suffix, tmp_path):
+    shapes = [asim.Shape(asim.Sphere(1)), asim.Shape(asim.Sphere(2), groups=["flags"])]
+    part = asim.solid_object("part", asim.Sphere(1)).with_link("part", collisions=shapes)
+    scene = asim.with_ground(part).replace(contact=asim.ContactRules(exclude=[("flags", "ground")]))
+    back, _ = written(scene, tmp_path / f"m{suffix}")
+    assert may_touch(back)[2].tolist() == [True, False, False]

@@ -168,7 +168,7 @@ def test_odometry_is_turned_into_unitys_axes(probe):
         ('{"bodies": [{"name": "a", "jointType": "hinge"}]}', "hinge"),
         ('{"bodies": [{"name": "a", "parent": "b"}]}', "'b' of 'a' leads to no root"),
         ('{"bodies": [{"name": "a"}, {"name": "a"}]}', "'a' is empty or repeated"),
-        ('{"version": 2, "bodies": [{"name": "a"}]}', "Upgrade"),
+        ('{"version": 3, "bodies": [{"name": "a"}]}', "Upgrade"),
     ],
 )
 def test_a_document_that_it_cannot_read_is_refused_with_the_cause(probe, tmp_path, text, message):

@@ -116,9 +116,8 @@ def _collider(draft: Draft, shape: Shape, *, moves: bool) -> tuple[Frame, dict[s
         kind = type(solid).__name__.lower()
         index = draft.item("shapes", {"type": kind, kind: size}, extension=KHR_SHAPES)
         collider["geometry"] = {"shape": index}
-    if shape.friction is not None or shape.restitution:
-        material = written_material(Material.of(shape))
-        collider["physicsMaterial"] = draft.item("physicsMaterials", material, extension=KHR)
+    material = written_material(Material.of(shape))
+    collider["physicsMaterial"] = draft.item("physicsMaterials", material, extension=KHR)
     return frame, collider
 
 

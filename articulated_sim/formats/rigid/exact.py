@@ -81,7 +81,11 @@ def _as_version_1_read(model: Model, default: Material) -> Model:
 
     def plain(shape: Shape) -> Shape:
         friction = None if Material.of(shape) == default else shape.friction
-        kept = {"friction": friction, "restitution": shape.restitution, "groups": shape.groups}
+        kept: dict[str, Any] = {
+            "friction": friction,
+            "restitution": shape.restitution,
+            "groups": shape.groups,
+        }
         return dataclasses.replace(bare(shape), **kept)
 
     links = [dataclasses.replace(x, collisions=(*map(plain, x.collisions),)) for x in model.links]

@@ -106,8 +106,10 @@ def with_material(shape: Shape, collider: Record, default: Material | None) -> S
                 'Write "version": 2 to use them.'
             )
             material.warn("friction_simplified", message)
+    if not frictions:
+        surface["friction"] = None
     with material.blamed():
-        return replace(shape, **surface | ({} if frictions else {"friction": None}))
+        return replace(shape, **surface)
 
 
 def _geometry(record: Record, kind: str, scale: Array) -> Geometry:

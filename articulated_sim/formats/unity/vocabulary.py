@@ -77,7 +77,7 @@ WITHOUT_EFFECT = (
     *("serializedVersion", "objectHideFlags", "gameObject", "isRoot", "index", "dofCount"),
     *("worldCenterOfMass", "jointAcceleration", "driveForce", "collisionDetectionMode"),
     *("includeLayers", "excludeLayers", "maxDepenetrationVelocity", "sleepThreshold"),
-    *("solverIterations", "solverVelocityIterations", "convex"),
+    *("solverIterations", "solverVelocityIterations"),
 )
 # These would change the motion in Unity, unless zero.
 NOT_SIMULATED = (

@@ -125,8 +125,7 @@ def _body(draft: Draft, plain: Standard, link: Link, grouped: dict[str, list[Any
             kind = "convexDecomposition" if shape.collides_as is MeshForm.PARTS else "convexHull"
             approximation = {"approximation": "none" if exact_fit else kind}
             apply(collider, "PhysicsMeshCollisionAPI", "physics:", approximation)
-        if shape.friction is not None or shape.restitution:
-            draft.bind_surface(collider, Material.of(shape))
+        draft.bind_surface(collider, Material.of(shape))
         for name in shape.groups:
             grouped[name].append(collider)
     return prim

@@ -12,7 +12,7 @@ import articulated_sim as asim
 from articulated_sim.formats.examples import example_paths
 from articulated_sim.formats.native.schema import model_schema
 
-VERSION_1 = Path(__file__).parents[1] / "versions" / "version_1.json"
+NEWEST = Path(__file__).parents[1] / "versions" / "version_2.json"
 PUBLISHED = Path(__file__).parents[3] / "articulated_sim/schemas/model.schema.json"
 
 
@@ -25,10 +25,8 @@ def strict(path):
     return json.loads(path.read_text("utf-8"), parse_constant=pytest.fail)
 
 
-def test_every_feature_is_written_as_version_1_has_it(tmp_path):
-    expected = strict(VERSION_1)
-    del expected["joints"][0]["dofs"][0]["limit"]["lower"]  # a default, which is left out
-    assert strict(saved(asim.load(VERSION_1), tmp_path)) == expected
+def test_every_feature_is_written_as_the_newest_sample_has_it(tmp_path):
+    assert strict(saved(asim.load(NEWEST), tmp_path)) == strict(NEWEST)
 
 
 @pytest.mark.parametrize("name", example_paths())
@@ -76,11 +74,11 @@ def test_the_published_schema_is_current_and_valid():
     # To publish it, see the end of docs/json.md.
     assert strict(PUBLISHED) == model_schema()
     jsonschema.Draft202012Validator.check_schema(strict(PUBLISHED))
-    jsonschema.validate(strict(VERSION_1), strict(PUBLISHED))
+    jsonschema.validate(strict(NEWEST), strict(PUBLISHED))
 
 
 def edited(place, value):
-    document = strict(VERSION_1)
+    document = strict(NEWEST)
     *way, last = place
     part = document
     for key in way:
@@ -98,8 +96,8 @@ HINGE = ("joints", 0)
 @pytest.mark.parametrize(
     ("place", "value", "message"),
     [
-        (["version"], 2, "version 2 .* Upgrade"),
-        (["version"], "1", 'Write "version": 1'),
+        (["version"], 3, "version 3 .* Upgrade"),
+        (["version"], "1", 'Write "version": 2'),
         (["version"], ..., "lacks a header"),
         (["format"], "articulated_sim", "Did you mean 'articulated-sim'"),
         (["links"], {}, "links is {}. Give a list"),

@@ -30,7 +30,7 @@ UPPER = {
 
 def read(*bodies):
     return asim.load(
-        json.dumps({"format": "unity-articulation", "version": 1, "name": "arm", "bodies": bodies})
+        json.dumps({"format": "unity-articulation", "version": 2, "name": "arm", "bodies": bodies})
     )
 
 
@@ -318,4 +318,4 @@ def test_a_fault_is_named_by_its_body_and_key(changes, message):
 
 def test_a_newer_version_is_refused():
     with pytest.raises(asim.ModelError, match="Upgrade"):
-        asim.load('{"version": 2, "bodies": [{"name": "a"}]}')
+        asim.load('{"version": 3, "bodies": [{"name": "a"}]}')

@@ -132,8 +132,8 @@ def test_a_typed_extension_adds_a_loop_a_drive_and_a_tendon():
 @pytest.mark.parametrize(
     ("document", "said"),
     [
-        (extended({}, version="2"), "Upgrade"),
-        (extended({}, version=""), 'version="1"'),
+        (extended({}, version="3"), "Upgrade"),
+        (extended({}, version=""), 'version="2"'),
         (extended("{"), "not valid JSON"),
         (extended([]), "curly brackets"),
         (extended({"dof": {}}), "Did you mean 'dofs'"),

@@ -104,7 +104,7 @@ def test_mass_properties_by_priority(implicit, use_urdf, center, moments):
         (10206, (2, 3, 2), (2, 2, 6), asim.Cylinder),
         (10206, (1, 3, 2), (2, 1, 6), asim.Mesh),
         (10207, (2, 2, 2), (2, 2, 2), asim.Sphere),
-        (10207, (1, 2, 3), (3, 1, 2), asim.Mesh),
+        (10207, (1, 2, 3), (3, 1, 2), asim.Ellipsoid),
         (10208, (2, 2, 2), (2, 2, 4), asim.Capsule),
         (10209, (1, 1, 2), (20, 10, 0), asim.Box),
         (10210, (1, 2, 3), (0, 1, 2), asim.Box),
