@@ -33,6 +33,7 @@ EXTRAS = {
     "cad": ["cascadio>=0.1.1"],
     "decomposition": ["coacd>=1.0.5"],
     "gym": ["gymnasium>=1.1"],
+    "heightmap": ["pillow>=9.1"],
     "mcp": ["mcp>=2.3"],
     "notebook": ["ipywidgets>=8.1", "pythreejs==2.4.2", "anywidget>=0.9.13", "bqplot>=0.13.1"],
     "plot": ["matplotlib>=3.7"],

@@ -20,13 +20,25 @@ from articulated_sim.formats.mesh_paths import names_in
 from articulated_sim.formats.native import document as native
 from articulated_sim.formats.report import unreadable_text, within
 from articulated_sim.formats.syntax import GIVE_A_MODEL, HEAD, TEXT, USD, syntax_of
+from articulated_sim.formats.xml_text import parse_xml
 from articulated_sim.model.findings import Finding, Severity
 from articulated_sim.model.model import Model
 
 FilePath = str | os.PathLike[str]
 
 _USD_SUFFIXES = (".usda", ".usdc", ".usd", ".usdz")
-_SUFFIXES = (".urdf", ".xacro", ".json", ".prefab", ".unity", ".glb", ".gltf", *_USD_SUFFIXES)
+_SUFFIXES = (
+    ".urdf",
+    ".xacro",
+    ".sdf",
+    ".world",
+    ".json",
+    ".prefab",
+    ".unity",
+    ".glb",
+    ".gltf",
+    *_USD_SUFFIXES,
+)
 
 
 def load(
@@ -38,13 +50,13 @@ def load(
     articulation: str | None = None,
     variants: Mapping[str, str] | None = None,
 ) -> Model:
-    """Read URDF, xacro, USD, glTF, a Unity file or our JSON, whichever the content is.
+    """Read URDF, SDF, xacro, USD, glTF, a Unity file or our JSON, whichever the content is.
 
     Args:
         source: A file, the name of a shipped example, or the document itself. A file in the
             current folder comes before an example of the same name.
         floating: Whether the base is free, or None to follow the file.
-        package_paths: More folders in which to look for ROS packages, or for Unity assets.
+        package_paths: More folders that hold ROS packages, Gazebo models or Unity assets.
         xacro_args: Values for a xacro file's arguments.
         articulation: The one to read of a Unity scene's articulations, or None for all.
         variants: For a USD stage, the variant to choose in each variant set of a name.
@@ -66,11 +78,16 @@ def load(
     if syntax in TEXT:
         notes = unreadable_text(data := to_utf8(data), path.name if path else label)
     with within(label), np.errstate(all="ignore"):  # the model refuses what is not finite
-        if syntax == "xml":
+        top = parse_xml(data) if syntax == "xml" else None
+        if top is not None and top.tag == "sdf":
+            from articulated_sim.formats.sdf.reader import read_sdf
+
+            model = read_sdf(top, path=path, package_paths=package_paths, xacro_args=xacro_args)
+        elif top is not None:
             from articulated_sim.formats.urdf.reader import read_urdf
 
             model = read_urdf(
-                data,
+                top,
                 path=path,
                 floating=floating,
                 package_paths=package_paths,
@@ -88,7 +105,9 @@ def load(
             model = read_usd(data, path=path, syntax=syntax, variants=variants or {})
         else:
             model = _read_json(data, path, package_paths, binary=syntax == "glb")
-        if syntax != "xml":  # a URDF's base may hang on a joint, so its reader sees to that
+        if (
+            top is None or top.tag == "sdf"
+        ):  # a URDF's base may hang on a joint, so its reader sees to that
             model = _with_base(model, floating, notes)
     if xacro_args and syntax != "xml":
         message = "The file is not xacro, so it takes no arguments."

@@ -5,11 +5,15 @@ from __future__ import annotations
 import dataclasses
 import os
 import unicodedata
+from collections import defaultdict
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
+from urllib.parse import unquote
 
+from articulated_sim.formats.report import Report
 from articulated_sim.model.findings import Finding, Severity
+from articulated_sim.model.link import Link
 from articulated_sim.model.model import Model
 from articulated_sim.model.shapes import Mesh, Shape
 
@@ -38,7 +42,7 @@ def existing_file(path: Path) -> Path | None:
     found = Path(anchor)
     for name in names:
         if not os.path.exists(found / name):
-            alike = (other for other in names_in(found) if _folded(other) == _folded(name))
+            alike = (other for other in names_in(found) if folded(other) == folded(name))
             if not (name := next(alike, "")):
                 return None
         found /= name
@@ -52,7 +56,8 @@ def names_in(folder: Path) -> list[str]:
     return []
 
 
-def _folded(name: str) -> str:
+def folded(name: str) -> str:
+    """Return a name as Windows and macOS compare it."""
     return unicodedata.normalize("NFC", name).casefold()
 
 
@@ -84,3 +89,28 @@ def with_meshes(model: Model, change: Callable[[Mesh, str], Mesh]) -> Model:
         for link in model.links
     ]
     return model.replace(links=links)
+
+
+def _is_elsewhere(uri: str) -> bool:
+    path = unquote(uri).removeprefix("file://")
+    return os.path.isabs(path) and not existing_file(Path(path))
+
+
+def note_missing_meshes(links: tuple[Link, ...], report: Report) -> None:
+    """Make one finding for each folder whose mesh files were not found."""
+    missing: dict[str, dict[str, None]] = defaultdict(dict)
+    for shape in (shape for link in links for shape in (*link.visuals, *link.collisions)):
+        if isinstance(mesh := shape.geometry, Mesh) and mesh.path is None:
+            missing[mesh.uri.rpartition("/")[0]][mesh.uri] = None
+        elif isinstance(mesh, Mesh) and _is_elsewhere(mesh.uri):
+            message = f"There is no such file on this machine, so {mesh.path} is used."
+            report.inform("mesh_relocated", mesh.uri, message)
+    cure = f"Correct the path, or give the folder that holds the package in {PACKAGE_PATHS}."
+    for folder, uris in missing.items():
+        if len(uris) == 1:
+            (uri,) = uris
+            report.warn(MESH_MISSING, uri, f"This mesh was not found, and is not drawn. {cure}")
+            continue
+        names = ", ".join(uri.rpartition("/")[2] for uri in uris)
+        message = f"{len(uris)} meshes were not found, and are not drawn: {names}. {cure}"
+        report.warn(MESH_MISSING, folder or report.file_name, message)

@@ -18,6 +18,7 @@ from articulated_sim.formats.xml_text import parse_xml
 _IN_PACKAGE = re.compile(
     r"(?:package|model)://+(?P<name>[^/]+)/+|(?:file://)?\$\(find +(?P<found>[^ )]+) *\)/*"
 )
+_ABSOLUTE = re.compile(r"/|[A-Za-z]:/")
 _SEARCH_DEPTH = 4  # folders below a search path, as in workspace/src/repository/group/package
 _NEIGHBOURHOOD = 4  # folders above a file that lies in no package
 
@@ -53,14 +54,25 @@ class Packages:
             if package := self.find(name):
                 yield package / rest
             # A download is often renamed, or has lost its package.xml.
-            for folder in self._surroundings:
+            for folder in self.surroundings:
                 yield from (folder / name / rest, folder / rest)
         else:
             relative = uri.removeprefix("file://")
-            yield from (folder / relative for folder in self._surroundings)
+            yield from (folder / relative for folder in self.surroundings)
+            yield from self._relocated(relative)
+
+    def _relocated(self, path: str) -> Iterator[Path]:
+        """Yield the places here of a file in another machine's install tree or workspace."""
+        if not _ABSOLUTE.match(path):
+            return
+        names, own = path.split("/"), _declared_name(self.surroundings[-1])
+        for index, name in reversed(list(enumerate(names[1:-1], 1))):
+            likely = name == own or names[index - 1] in ("share", "src")
+            if likely and (package := self.find(name)):
+                yield package.joinpath(*names[index + 1 :])
 
     @cached_property
-    def _surroundings(self) -> list[Path]:
+    def surroundings(self) -> list[Path]:
         """The file's folder and those above it, as far as its package's."""
         above = [self.folder, *self.folder.parents]
         for count, folder in enumerate(above, 1):
@@ -78,14 +90,14 @@ class Packages:
             if folder.name == "src":  # a workspace
                 yield from self._under(folder, name)
         yield from (folder for folder in above if folder.name == name)
-        if _declared_name(own := self._surroundings[-1]):
+        if _declared_name(own := self.surroundings[-1]):
             yield from self._under(own.parent, name, depth=1)
-        for prefix in _path_variable("AMENT_PREFIX_PATH"):
+        for prefix in path_variable("AMENT_PREFIX_PATH"):
             if os.path.isfile(prefix / "share/ament_index/resource_index/packages" / name):
                 yield prefix / "share" / name
-        for path in _path_variable("ROS_PACKAGE_PATH"):
+        for path in path_variable("ROS_PACKAGE_PATH"):
             yield from self._under(path, name)
-        nearby = (folder / name for folder in [*self._surroundings, self._surroundings[-1].parent])
+        nearby = (folder / name for folder in [*self.surroundings, self.surroundings[-1].parent])
         yield from filter(os.path.isdir, nearby)
 
     def _under(self, path: Path, name: str, depth: int = _SEARCH_DEPTH) -> Iterator[Path]:
@@ -126,5 +138,6 @@ def _absolute(path: Path) -> Path:
     return Path(os.path.abspath(path))
 
 
-def _path_variable(name: str) -> list[Path]:
+def path_variable(name: str) -> list[Path]:
+    """Return the folders that an environment variable lists."""
     return [_absolute(Path(entry)) for entry in os.environ.get(name, "").split(os.pathsep) if entry]

@@ -54,9 +54,9 @@ def sinking(links: Iterable[Link], poses: Poses, terrain: Geometry) -> float:
         if under.any():
             candidates.append((highs[under, 2].max() - low[2], solid, pose, points, ground[under]))
     deepest = -math.inf
-    for most, *candidate in sorted(candidates, key=lambda candidate: -candidate[0]):
+    for most, solid, pose, points, under in sorted(candidates, key=lambda candidate: -candidate[0]):
         if most > deepest:
-            deepest = max(deepest, _sinking(*candidate))
+            deepest = max(deepest, _sinking(solid, pose, points, under))
     return deepest
 
 

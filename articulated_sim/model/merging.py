@@ -108,4 +108,10 @@ def _with_shapes_of(host: Link, guests: list[tuple[Link, Frame]]) -> Link:
         moved = (replace(s, frame=at @ s.frame) for link, at in guests for s in getattr(link, kind))
         return (*getattr(host, kind), *moved)
 
-    return replace(host, visuals=gathered("visuals"), collisions=gathered("collisions"))
+    solid = [link for link in (host, *(link for link, _ in guests)) if link.collisions] or [host]
+    return replace(
+        host,
+        visuals=gathered("visuals"),
+        collisions=gathered("collisions"),
+        self_collision=any(link.self_collision for link in solid),
+    )

@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from articulated_sim.errors import InputError, ModelError
@@ -197,6 +198,9 @@ class _Copy:
                 f"The kinematic link {link.name!r} cannot ride on {self._on!r}. Leave `on` out."
             )
         pose = self._frame @ (link.pose or IDENTITY) if link.kinematic else None
+        if any(link.velocity):
+            turned = np.reshape(link.velocity, (2, 3)) @ self._frame.matrix[:3, :3].T
+            link = replace(link, velocity=turned.ravel().tolist())
         shapes = tuple(renamed(shape, self.name) for shape in link.collisions)
         return replace(link, name=self._prefix + link.name, pose=pose, collisions=shapes)
 

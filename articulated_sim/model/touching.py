@@ -58,14 +58,16 @@ def welded(model: Parts, joints: Sequence[Joint]) -> Mask:
 
 def kept_apart(model: Parts, joints: Sequence[Joint], self_collision: bool) -> Mask:
     """Return the pairs of links that do not collide because these joints tie them."""
+    machine = _alike(connected(model, joints))
     if not self_collision:
-        return _alike(connected(model, joints))
+        return machine
     bodies = _bodies(model, joints)
     jointed = np.eye(len(bodies), dtype=bool)
     for joint in joints:
         a, b = (bodies[model.link_index(str(end))] for end in (joint.parent, joint.child))
         jointed[a, b] = jointed[b, a] = True
-    return jointed[np.ix_(bodies, bodies)]
+    shy = [not link.self_collision for link in model.links]
+    return jointed[np.ix_(bodies, bodies)] | (machine & np.outer(shy, shy))
 
 
 def _bodies(model: Parts, joints: Sequence[Joint]) -> list[int]:

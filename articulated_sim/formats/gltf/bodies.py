@@ -22,6 +22,7 @@ from articulated_sim.model.rotations import Array
 from articulated_sim.model.shapes import Box, MeshForm, Plane, Sphere
 from articulated_sim.model.triangles import TriangleMesh, joined, transformed
 
+_FAR = 1e4  # m: the length of a sheet that has no end
 _ENDLESS = 1e9  # times the mass, in place of an infinite moment [m^2]
 
 
@@ -111,10 +112,8 @@ class Bodies:
         rates = [motion.vector(key, (0, 0, 0)) for key in ("linearVelocity", "angularVelocity")]
         body.velocity = (np.array(rates) @ body.pose[:3, :3].T).ravel()
         factor = motion.number("gravityFactor", 1.0, signed=True)
-        body.settings = {"kinematic": kind == "kinematic", "gravity": factor > 0}
-        if factor not in (0, 1):
-            message = f"Gravity is on or off, so its factor {factor:g} is taken as {factor > 0:d}."
-            self._report.warn("not_simulated", body.name, message)
+        gravity = bool(factor) if factor in (0, 1) else factor
+        body.settings = {"kinematic": kind == "kinematic", "gravity": gravity}
 
     def _collide(self, body: Body, collider: Entry, node: Node, dialect: str) -> None:
         shared, material = self._document.root.extension(dialect), DEFAULT
@@ -162,7 +161,9 @@ def _primitive(kind: str, size: Entry) -> tuple[Solid, Array]:
     if kind == "sphere":
         return Sphere(size.number("radius", 0.5)), np.eye(4)
     if kind == "plane":
-        return Plane(size.number("sizeX", Plane.size)), Z_UP.T
+        if "sizeX" not in size and "sizeZ" not in size and not size.flag("doubleSided"):
+            return Plane(), Z_UP.T
+        return Box((size.number("sizeX", _FAR), 0.0, size.number("sizeZ", _FAR))), np.eye(4)
     radius, height = size.number("radius", 0.25), size.number("height", 0.5)
     if kind == "capsule" and "radius" in size:  # in OMI's first draft the height has the caps in it
         height = max(height - 2 * radius, 0.0)

@@ -97,8 +97,20 @@ def _mechanism(document: Document, name: str, report: Report) -> Model:
             joints.append(read_joint(ends, settings, report, biased=godot and dialect == OMI_JOINT))
         if entry.flag("enableCollision") and ends.parent and ends.child:
             touching.append((ends.parent, ends.child))
+    _note_animations(document, bodies, report)
     model = assemble(name, bodies.all, joints, report)
     return with_filters(model, *bodies.filters(), touching)
+
+
+def _note_animations(document: Document, bodies: Bodies, report: Report) -> None:
+    """An animation moves a kinematic body, or a collider that no body holds."""
+    for animation in document.root.parts("animations"):
+        for target in (channel.part("target") for channel in animation.parts("channels")):
+            index = target.data.get("node")
+            body = bodies.of_node.get(index) if isinstance(index, int) else None
+            if body and body.collisions and (body.static or body.settings.get("kinematic")):
+                message = "Its animation is not played. Move it with Simulation.move_link."
+                report.warn("not_simulated", body.name, message)
 
 
 def _ends(document: Document, bodies: Bodies, index: int, entry: Entry, name: str) -> Joint | None:

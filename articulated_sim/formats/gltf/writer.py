@@ -79,7 +79,7 @@ def _body(draft: Draft, plain: Standard, link: Link, filters: _Filters) -> int:
         "inertiaOrientation": quaternion_from_matrix(axes).tolist(),
         **({"linearVelocity": linear, "angularVelocity": angular} if any(linear + angular) else {}),
         **({"isKinematic": True} if link.kinematic else {}),
-        **({} if link.gravity else {"gravityFactor": 0}),
+        **({} if link.gravity == 1 else {"gravityFactor": float(link.gravity)}),
     }
     frame = _Y_UP @ Frame.from_matrix(pose)
     moves = {} if link.name in plain.floors else {"extensions": {KHR: {"motion": motion}}}

@@ -22,6 +22,7 @@ from articulated_sim.formats.json_text import shown
 from articulated_sim.model.rotations import Array
 
 TAG = "type"
+FACTOR = bool | float
 INFINITIES = {"inf": math.inf, "-inf": -math.inf}
 
 
@@ -71,6 +72,8 @@ def encode(part: Any, kind: Any = None) -> Any:
         return None
     if isinstance(part, np.ndarray):
         return part.tolist()
+    if kind == FACTOR:
+        return part
     kind = kind or type(part)
     for tag, cls in tagged(kind).items():
         if isinstance(part, cls):
@@ -112,6 +115,8 @@ def decode(kind: Any, data: Any, *, where: str = "") -> Any:
     """
     if data is None and NoneType in alternatives(kind):
         return None
+    if kind == FACTOR:
+        return data if isinstance(data, bool) else _decode_number(data, where)
     if kind == Array:
         return _decode_grid(data, where)
     if classes := tagged(kind):

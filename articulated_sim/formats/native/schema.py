@@ -16,6 +16,7 @@ from typing import Any
 
 from articulated_sim.formats.json_text import format_json
 from articulated_sim.formats.native.codec import (
+    FACTOR,
     INFINITIES,
     TAG,
     alternatives,
@@ -66,6 +67,8 @@ def _part(cls: Any, constants: Schema, definitions: Schema) -> Schema:
 
 
 def _value(kind: Any, definitions: Schema) -> Schema:
+    if kind == FACTOR:
+        return {"type": ["boolean", "number"]}
     tags = {cls: tag for tag, cls in tagged(kind).items()}
     options = [_single(option, tags.get(option), definitions) for option in alternatives(kind)]
     return options[0] if len(options) == 1 else {"anyOf": options}

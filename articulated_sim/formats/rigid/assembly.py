@@ -74,10 +74,9 @@ def assemble(
     for joint in joints:
         if joint.enabled and not _fits(joint, poses):
             _note_misfit(joint, poses, report, stated=joint.name in stated)
-    for body in bodies:
-        if body.settings.get("kinematic") and body.velocity.any():
-            message = "It is kinematic, and starts at rest. Move it with Simulation.move_link."
-            report.warn("not_simulated", body.name, message)
+    for link in (link for link in links if link.kinematic and twists[link.name].any()):
+        velocity = at_point(twists[link.name], poses[link.name][:3, 3])
+        model = model.with_link(link.name, velocity=velocity.tolist())
     return _rooted(model, joints, poses)
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -20,6 +20,24 @@ from articulated_sim.model.shapes import Shape, Sphere
 _STAND_IN = Shape(Sphere(0.1))  # as 1 kg, what PhysX gives a body with no collider
 
 
+class Weight(NamedTuple):
+    """What a collider says of its own mass, in its body's frame. A mass comes before a density."""
+
+    mass: float | None = None
+    density: float | None = None
+    center: Array | None = None
+    matrix: Array | None = None
+
+    def of(self, shape: Shape) -> Inertia:
+        """Return the collider's mass properties, with the rest from its shape."""
+        solid = solid_inertia([shape], mass=self.mass, density=self.density or WATER_DENSITY)
+        return Inertia.from_matrix(
+            solid.mass,
+            solid.center if self.center is None else self.center,
+            solid.matrix if self.matrix is None else self.matrix,
+        )
+
+
 @dataclass(eq=False)
 class Body:
     """A link in the making.
@@ -31,6 +49,7 @@ class Body:
         mass: [kg]. This, `center` and `matrix` are None where the colliders decide.
         center: The centre of mass, in its frame [m].
         matrix: The inertia about that centre [kg m^2].
+        inertia: All of its mass properties, in place of those three.
         velocity: Of its centre of mass, then angular, in the world's axes.
         settings: More attributes of its `Link`.
     """
@@ -41,22 +60,21 @@ class Body:
     mass: float | None = None
     center: Array | None = None
     matrix: Array | None = None
+    inertia: Inertia | None = None
     velocity: Array = field(default_factory=lambda: np.zeros(6))
     settings: dict[str, Any] = field(default_factory=dict)
     visuals: list[Shape] = field(default_factory=list)
     collisions: list[Shape] = field(default_factory=list)
-    _weights: list[tuple[float | None, float | None]] = field(default_factory=list)
+    _weights: list[Weight] = field(default_factory=list)
 
     def shape(self, solid: Solid, world: Array, name: str, **looks: Any) -> Shape:
         """Return a solid, whose transform in the world is given, as a shape on this body."""
         return replace(placed(solid, inverse_pose(self.pose) @ world, name), **looks)
 
-    def add_collider(
-        self, shape: Shape, *, mass: float | None = None, density: float | None = None
-    ) -> None:
-        """Add a collision shape, whose own mass comes before its density."""
+    def add_collider(self, shape: Shape, weight: Weight | None = None) -> None:
+        """Add a collision shape."""
         self.collisions.append(shape)
-        self._weights.append((mass, density))
+        self._weights.append(weight or Weight())
 
     def link(self, report: Report) -> Link:
         """Return the link, which has no pose yet."""
@@ -64,15 +82,14 @@ class Body:
         return Link(self.name, inertia=self._inertia(report), **shapes, **self.settings)
 
     def _inertia(self, report: Report) -> Inertia:
+        if self.inertia is not None:
+            return self.inertia
         if self.static and self.mass is None:
             return Inertia()
         given = self.mass, self.center, self.matrix
         solid, source, reason = Inertia(1.0), Source.COMPUTED, ""
         if any(value is None for value in given):
-            solid = Inertia.combined(
-                solid_inertia([shape], mass=mass, density=density or WATER_DENSITY)
-                for shape, (mass, density) in zip(self.collisions, self._weights, strict=True)
-            )
+            solid = Inertia.combined(map(Weight.of, self._weights, self.collisions))
         if solid.mass <= 0:
             solid, source = solid_inertia([_STAND_IN], mass=1.0), Source.FILE
             if self.mass is None or self.matrix is None:

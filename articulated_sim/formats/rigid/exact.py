@@ -88,7 +88,10 @@ def _as_version_1_read(model: Model, default: Material) -> Model:
         }
         return dataclasses.replace(bare(shape), **kept)
 
-    links = [dataclasses.replace(x, collisions=(*map(plain, x.collisions),)) for x in model.links]
+    links = [
+        dataclasses.replace(x, collisions=(*map(plain, x.collisions),), self_collision=True)
+        for x in model.links
+    ]
     return model.replace(links=links)
 
 

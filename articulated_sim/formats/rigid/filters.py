@@ -21,6 +21,8 @@ def with_filters(
     groups: Mapping[str, Iterable[Collider]],
     apart: Iterable[Pair],
     touching: Iterable[Pair] = (),
+    *,
+    always: bool = False,
 ) -> Model:
     """Return the model with contacts on, unless nothing could collide.
 
@@ -29,11 +31,13 @@ def with_filters(
         groups: The shapes of each group. A link that is in one with all its shapes is named whole.
         apart: Pairs of groups that do not collide.
         touching: Pairs of links that collide although a joint ties them.
+        always: Whether to keep the rules even then, for what may be added later.
     """
     counts = {link.name: len(link.collisions) for link in model.links if link.collisions}
     members = {key: dict.fromkeys(groups[key]) for key in groups}
     pairs = sorted({(min(a, b), max(a, b)) for a, b in apart if members[a] and members[b]})
-    if len(counts) < 2 or any(a == b and len(members[a]) == sum(counts.values()) for a, b in pairs):
+    none = any(a == b and len(members[a]) == sum(counts.values()) for a, b in pairs)
+    if (len(counts) < 2 or none) and not always:
         return model
     taken, names, whole = set(model.link_names), {}, {}
     tags: dict[Collider, list[str]] = defaultdict(list)
@@ -75,9 +79,10 @@ def filters_of(model: Model) -> tuple[dict[str, tuple[str, ...]], list[Pair]]:
     named = (name for pair in rules.exclude for name in pair)
     groups = {name: tuple(x for x in rules.links_of(name) if x in known) for name in named}
     apart, taken = list(rules.exclude), set(groups)
-    for links in [] if rules.self_collision else machines(model):
-        if len(links) > 1:
-            groups[name := claim_name(f"{links[0]}_machine", taken)] = links
+    for links in machines(model):
+        shy = tuple(x for x in links if not (rules.self_collision and model.link(x).self_collision))
+        if len(shy) > 1:
+            groups[name := claim_name(f"{links[0]}_machine", taken)] = shy
             apart.append((name, name))
     return groups, apart
 

@@ -38,11 +38,11 @@ def cycled(steps: int) -> Array:
     return pose
 
 
-def unscaled(transform: Array) -> Array:
-    """Return the rigid pose nearest to a transform. A mirror is taken out along x."""
+def unscaled(transform: Array, mirror: tuple[int, int, int] = (-1, 1, 1)) -> Array:
+    """Return the rigid pose nearest to a transform. One that mirrors has that scale taken out."""
     if not np.isfinite(transform).all():
         raise ModelError("its transform is not finite. Correct its position, rotation and scale.")
-    linear = transform[:3, :3] * (math.copysign(1, np.linalg.det(transform[:3, :3])), 1, 1)
+    linear = transform[:3, :3] * (mirror if np.linalg.det(transform[:3, :3]) < 0 else 1)
     lengths = np.linalg.norm(linear, axis=0)
     rotation = linear / np.where(lengths > 0, lengths, 1)
     if abs(rotation.T @ rotation - np.eye(3)).max() > 1e-14:

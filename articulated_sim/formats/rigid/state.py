@@ -34,6 +34,8 @@ def measured(joint: Joint, poses: ByLink, twists: ByLink) -> Joint:
     near, across = _frames(joint, poses)
     offset, turn = across[:3, 3], vector_from_matrix(across[:3, :3])
     positions = _axes(joint, across) @ np.concatenate([offset, turn])
+    if joint.type is JointType.UNIVERSAL:
+        positions = np.arctan2(across[[2, 0], [1, 2]], across[[1, 0], [1, 0]])
     if joint.type is JointType.REVOLUTE:  # of the turns that look alike, one within the limits
         limit = joint.dofs[0].limit
         turns = positions[0] + math.tau * np.array([0, -1, 1])
@@ -59,10 +61,12 @@ def misfit(joint: Joint, poses: ByLink) -> tuple[float, float]:
 
 
 def start_twists(model: Model, poses: ByLink) -> ByLink:
-    """Return the twist of each link of a model that has no universal joint."""
+    """Return the twist of each link at the start."""
     twists: ByLink = {None: np.zeros(6)}
     for branch in model.tree.branches:
         twists[branch.link] = twists[branch.parent]
+        if (link := model.link(branch.link)).kinematic:
+            twists[link.name] = at_point(np.array(link.velocity), -poses[link.name][:3, 3])
         if (joint := branch.joint) and any(speeds := [dof.velocity for dof in joint.dofs]):
             near, across = _frames(joint, poses)
             local = (speeds @ _axes(joint, across)).reshape(2, 3)
@@ -81,6 +85,8 @@ def _axes(joint: Joint, across: Array) -> Array:
     """Return a row for each entry: its linear, then its angular direction in the parent frame."""
     if joint.type is JointType.DISTANCE:
         return np.array([[*across[:3, 3] / (math.hypot(*across[:3, 3]) or 1.0), 0, 0, 0]])
+    if joint.type is JointType.UNIVERSAL:
+        return np.array([[0, 0, 0, 1, 0, 0], [0, 0, 0, *across[:3, 1]]])
     if len(joint.dofs) == 1:
         return np.roll([[*joint.axis, 0, 0, 0]], 3 * joint.turns[0])
     places = {JointType.PLANAR: [0, 1, 5]}.get(joint.type, range(6 - len(joint.dofs), 6))

@@ -46,13 +46,16 @@ def losses(model: Model) -> Iterator[Finding]:
         else:
             yield _lost(name, _COUPLINGS[type(coupling)], "so it is left out")
     for link in model.links:
+        if link.gravity not in (0, 1):
+            yield _lost(link.name, "gravity factor", "so gravity is on or off")
         if link.kinematic:
             yield _lost(link.name, "kinematic links", "so it is an immovable root")
         if any(isinstance(shape.geometry, Plane) for shape in link.collisions):
             yield _lost(link.name, "endless planes", "so it is a slab")
         for name in (name for name, used in beyond_materials(link.collisions).items() if used):
             yield _lost(link.name, name, "so it is written without")
-    if model.contact != implied_contact(model):
+    shy = not all(link.self_collision for link in model.links)
+    if shy or model.contact != implied_contact(model):
         yield _lost(model.name, "contact rules in a model", "so they are left out")
     for branch in model.tree.branches:
         if branch.joint and (features := _joint_features(branch.joint)):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import dataclasses
 from collections import defaultdict
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +16,7 @@ from articulated_sim.formats.unity.colliders import read_inertia, read_shapes
 from articulated_sim.formats.unity.hierarchy import Body, read_bodies
 from articulated_sim.formats.unity.joints import read_joint, read_mimic
 from articulated_sim.formats.unity.record import Record, plain
-from articulated_sim.model.findings import Finding
+from articulated_sim.model.findings import Finding, Severity
 from articulated_sim.model.frame import IDENTITY
 from articulated_sim.model.joint import Joint, JointType
 from articulated_sim.model.link import Link
@@ -24,6 +25,19 @@ from articulated_sim.model.scenery import implied_contact
 from articulated_sim.model.shapes import Shape
 
 _DOCUMENT_KEYS = (*unity.HEADER_KEYS, "name", "bodies")
+_MAY_BE_NULL = {  # there null means none
+    *(
+        "name",
+        "parent",
+        "children",
+        "jointname",
+        "mimic",
+        "joint",
+        "jointposition",
+        "jointvelocity",
+    ),
+    *("colliders", "visuals", "material", "color", "mesh", "$schema", "schema"),
+}
 
 
 def read_unity(document: Any, *, folder: Path, name: str = "") -> Model:
@@ -34,7 +48,7 @@ def read_unity(document: Any, *, folder: Path, name: str = "") -> Model:
         folder: Where mesh paths start from.
         name: The model's name if the document gives none.
     """
-    notes: list[Finding] = []
+    notes = list(_nulls(document, name or "document"))
     header = Record(_wrapped(document), _DOCUMENT_KEYS, notes, name or "document")
     check_version(version := header.number("version", unity.VERSION), unity.VERSION)
     everything = read_bodies(header.items("bodies"), notes)
@@ -64,6 +78,21 @@ def read_unity(document: Any, *, folder: Path, name: str = "") -> Model:
         notes=tuple(dict.fromkeys(notes)),
     )
     return model if version == 1 else model.replace(contact=implied_contact(model))
+
+
+def _nulls(document: Any, subject: str) -> Iterator[Finding]:
+    """Yield a finding for each null in place of a value, which is how many programs write NaN."""
+    pending = [(document, subject)]
+    for value, owner in pending:
+        if isinstance(value, list):
+            pending += [(item, owner) for item in value if isinstance(item, dict)]
+        elif isinstance(value, dict):
+            owner = own if isinstance(own := value.get("name"), str) and own else owner
+            pending += [(item, owner) for item in value.values()]
+            for key in value:
+                if value[key] is None and plain(key) not in _MAY_BE_NULL:
+                    message = f"Its {key} is null, so it has Unity's default. Give a value."
+                    yield Finding("value_null", Severity.WARNING, owner, message)
 
 
 def _wrapped(document: Any) -> dict[str, Any]:

@@ -201,5 +201,6 @@ def _short(member: str) -> str:
 
 
 def _is_zero(value: Any) -> bool:
-    items = value.values() if isinstance(value, dict) else value
-    return not any(items) if isinstance(value, dict | list) else not value
+    if isinstance(value, dict):
+        value = [value[key] for key in value if key != "serializedVersion"]
+    return all(map(_is_zero, value)) if isinstance(value, list) else value == "0" or not value

@@ -76,11 +76,11 @@ ALIASES = {
 WITHOUT_EFFECT = (
     *("serializedVersion", "objectHideFlags", "gameObject", "isRoot", "index", "dofCount"),
     *("worldCenterOfMass", "jointAcceleration", "driveForce", "collisionDetectionMode"),
-    *("includeLayers", "excludeLayers", "maxDepenetrationVelocity", "sleepThreshold"),
+    *("maxDepenetrationVelocity", "sleepThreshold"),
     *("solverIterations", "solverVelocityIterations"),
 )
 # These would change the motion in Unity, unless zero.
 NOT_SIMULATED = (
-    *("maxAngularVelocity", "maxLinearVelocity", "jointForce"),
+    *("maxAngularVelocity", "maxLinearVelocity", "jointForce", "includeLayers", "excludeLayers"),
     *("velocity", "linearVelocity", "angularVelocity"),
 )

@@ -155,7 +155,7 @@ def _drive(dof: Dof, unit: float, limited: bool) -> Json:
 def _link(link: Link, folder: Path) -> Json:
     body = {
         **_inertia(link.inertia),
-        "useGravity": link.gravity,
+        "useGravity": link.gravity > 0,
         "linearDamping": link.linear_damping,
         "angularDamping": link.angular_damping,
         "colliders": [_shape(shape, folder) | _surface(shape) for shape in link.collisions],

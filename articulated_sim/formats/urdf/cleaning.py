@@ -6,9 +6,8 @@ what `_RULES` lists, and the rest becomes findings.
 
 from __future__ import annotations
 
-import difflib
 import math
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 from xml.etree.ElementTree import Element, tostring
@@ -18,11 +17,13 @@ from urdf_parser_py import urdf
 from articulated_sim.errors import ModelError, suggestion
 from articulated_sim.formats.report import Report
 from articulated_sim.formats.urdf.angles import rpy_of
-from articulated_sim.formats.urdf.numbers import NO_LIMIT, read_numbers, spelled
-from articulated_sim.formats.urdf.surfaces import SHAPE_TAGS
+from articulated_sim.formats.urdf.gazebo import SHAPE_TAGS
+from articulated_sim.formats.xml_names import first, note_unknown
+from articulated_sim.formats.xml_numbers import NO_LIMIT, read_numbers, spelled
 from articulated_sim.model.frame import IDENTITY, Frame
 
 GEOMETRIES = ("box", "sphere", "cylinder", "capsule", "mesh")
+RATE_LIMITS = ("acceleration", "deceleration", "drake:acceleration", "jerk")
 
 
 @dataclass(frozen=True)
@@ -76,6 +77,7 @@ _RULES = {
     "limit": _Rule(
         _scalars("lower", "upper", "effort", "velocity"),
         defaults={"effort": "inf", "velocity": "inf"},
+        read_elsewhere=RATE_LIMITS,
     ),
     "dynamics": _Rule(_scalars("damping", "friction")),
     "mimic": _Rule(_scalars("multiplier", "offset"), texts=("joint",), required=("joint",)),
@@ -105,33 +107,6 @@ def name_of(element: Element) -> str:
     if not (name := element.get("name")):
         raise ModelError(f'a <{element.tag}> has no name. Give it name="...".')
     return name
-
-
-def first(parent: Element, tag: str, subject: str, report: Report) -> Element | None:
-    """Return a child that may appear once. As in ROS, the first of several counts."""
-    found = [child for child in parent if child.tag == tag]
-    if len(found) > 1:
-        note = report.inform if tag in ("material", "color") else report.warn
-        message = f"A <{parent.tag}> has {len(found)} <{tag}>, and the first is used. Keep one."
-        note("element_repeated", subject, message)
-    return found[0] if found else None
-
-
-def note_unknown(element: Element, known: Collection[str], subject: str, report: Report) -> None:
-    """Note each attribute and child that is not `known`, with a warning for a likely slip."""
-    unknown = [(x.tag, f"<{x.tag}>") for x in element if x.tag not in known]
-    unknown += [
-        (name, f"<{element.tag} {name}>")
-        for name in element.attrib
-        if name not in known and not name.startswith(("xmlns", "xsi:"))
-    ]
-    for name, shown in unknown:
-        alike = [other for other in known if sorted(other) == sorted(name.lower())]
-        if alike := alike or difflib.get_close_matches(name.lower(), list(known), n=1, cutoff=0.8):
-            message = f"{shown} is not URDF, and is ignored. Did you mean {alike[0]!r}?"
-            report.warn("name_misspelled", subject, message)
-        else:
-            report.skip(shown)
 
 
 def _cleaned(element: Element, subject: str, report: Report) -> Element:

@@ -10,7 +10,7 @@ from xml.etree.ElementTree import Element
 
 from articulated_sim.errors import suggestion
 from articulated_sim.formats.report import Report, within
-from articulated_sim.formats.urdf.numbers import read_numbers
+from articulated_sim.formats.xml_numbers import read_numbers
 from articulated_sim.model.dof import Drive
 from articulated_sim.model.model import Model
 

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from xml.etree.ElementTree import Element, SubElement
 
 from articulated_sim.formats.urdf.angles import rpy_of
-from articulated_sim.formats.urdf.numbers import NO_LIMIT, spelled
+from articulated_sim.formats.xml_numbers import NO_LIMIT, spelled
 from articulated_sim.model.couplings import Mimic
 from articulated_sim.model.dof import UNLIMITED, Dof
 from articulated_sim.model.frame import IDENTITY, Frame

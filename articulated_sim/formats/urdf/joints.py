@@ -9,21 +9,22 @@ from collections.abc import Iterator
 from typing import Any
 from xml.etree.ElementTree import Element
 
-import numpy as np
-
 from articulated_sim.errors import ModelError, suggestion
 from articulated_sim.formats.report import Report, within
-from articulated_sim.formats.urdf.cleaning import frame_of, name_of, parse
-from articulated_sim.formats.urdf.numbers import read_numbers
+from articulated_sim.formats.screws import screw
+from articulated_sim.formats.urdf.cleaning import RATE_LIMITS, frame_of, name_of, parse
+from articulated_sim.formats.xml_numbers import NO_LIMIT, frame_with_z, read_numbers
 from articulated_sim.model.couplings import Mimic
 from articulated_sim.model.dof import UNLIMITED, Dof, Friction, Limit
-from articulated_sim.model.frame import IDENTITY, Frame
+from articulated_sim.model.frame import IDENTITY
 from articulated_sim.model.graph import Partition
 from articulated_sim.model.joint import AXIS_LABELS, Joint, JointType
 from articulated_sim.model.link import Link
-from articulated_sim.model.rotations import Vector3, matrix_with_z, quaternion_from_matrix
+from articulated_sim.model.motion import Profile
+from articulated_sim.model.rotations import Vector3
 
 JOINT_TAGS = ("joint", "drake:joint")
+_ANY_SPEED = 1e3  # rad/s or m/s, for a profile on a joint with no velocity limit
 
 _TYPES = {
     "fixed": JointType.FIXED,
@@ -64,12 +65,6 @@ def read_joint(element: Element, report: Report) -> Iterator[Joint | Link | Mimi
             yield Mimic(name, mimic.joint, multiplier=multiplier, offset=mimic.offset or 0.0)
 
 
-def frame_with_z(direction: Vector3) -> Frame:
-    """Return the frame, at the origin, whose z axis points along `direction`."""
-    rotation = matrix_with_z(np.divide(direction, math.hypot(*direction)))
-    return Frame(rotation=quaternion_from_matrix(rotation).tolist())
-
-
 def _standard(element: Element, kind: str, report: Report) -> tuple[Element, list[float]]:
     """Return it as a ``<joint>``, and the damping of each axis where Drake lists them."""
     if element.tag == "joint" and kind != "planar":
@@ -104,15 +99,7 @@ def _screw(turn: Joint, element: Element, report: Report) -> list[Joint | Link |
     if thread is None:
         raise ModelError('a screw needs <drake:screw_thread_pitch value="..."/>, in m a turn.')
     (pitch,) = read_numbers(thread, "value", (1,), turn.name, report)
-    nut, slide = f"{turn.name}/nut", f"{turn.name}/slide"
-    message = f"A screw is read as a turn, and the slide {slide!r} that follows it."
-    report.inform("screw_split", turn.name, message)
-    return [
-        Link(nut),
-        dataclasses.replace(turn, child=nut),
-        Joint(slide, JointType.PRISMATIC, nut, turn.child, axis=turn.axis),
-        Mimic(slide, turn.name, multiplier=pitch / math.tau),
-    ]
+    return screw(turn, pitch, report)
 
 
 def _dof(element: Element, kind: str, joint: Any, report: Report) -> Dof:
@@ -137,15 +124,36 @@ def _dof(element: Element, kind: str, joint: Any, report: Report) -> Dof:
             report.warn(f"{what}_negative", joint.name, message)
         return max(value, 0.0)
 
-    friction = loss("friction")
+    friction, speed = loss("friction"), bound("velocity")
     return Dof(
         limit=_range(element, kind, joint, report),
         max_effort=bound("effort"),
-        max_velocity=bound("velocity"),
+        max_velocity=speed,
+        profile=_profile(element.find("limit"), speed, joint.name, report),
         damping=loss("damping"),
         friction=Friction(static=friction, dynamic=friction),
         passive=element.get("independent", "").lower() == "false",  # URDF+
     )
+
+
+def _profile(limit: Element | None, speed: float, joint: str, report: Report) -> Profile | None:
+    """URDF 1.2 bounds how a joint may be commanded, which is what a motion profile does."""
+    if limit is None:
+        return None
+    given = {
+        key: value
+        for key in RATE_LIMITS
+        if limit.get(key, "").strip()
+        and 0 < (value := read_numbers(limit, key, (1,), joint, report)[0]) < NO_LIMIT
+    }
+    jerk = given.pop("jerk", math.inf)
+    if len(set(given.values())) > 1:
+        message = f"It speeds up and slows down at the lesser limit, {min(given.values()):g}."
+        report.warn("acceleration_merged", joint, message)
+    if not given and math.isfinite(jerk):
+        message = "A jerk limit is not simulated without an acceleration limit. Give one."
+        report.warn("not_simulated", joint, message)
+    return Profile(min(speed, _ANY_SPEED), min(given.values()), jerk) if given else None
 
 
 def _range(element: Element, kind: str, joint: Any, report: Report) -> Limit:

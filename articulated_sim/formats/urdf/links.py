@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
+from dataclasses import replace
 from typing import Any
 from xml.etree.ElementTree import Element
 
 from articulated_sim.errors import ModelError, suggestion
-from articulated_sim.formats.mesh_paths import MESH_MISSING, PACKAGE_PATHS
 from articulated_sim.formats.report import Report, within
-from articulated_sim.formats.urdf.cleaning import first, frame_of, name_of, note_unknown, parse
-from articulated_sim.formats.urdf.numbers import spelled
-from articulated_sim.formats.urdf.surfaces import LINK_TAGS, SurfaceReader
+from articulated_sim.formats.urdf.cleaning import frame_of, name_of, parse
+from articulated_sim.formats.urdf.gazebo import LINK_TAGS, GazeboTags
+from articulated_sim.formats.xml_names import first, note_unknown
+from articulated_sim.formats.xml_numbers import spelled
 from articulated_sim.model.inertia import Inertia
 from articulated_sim.model.link import MASSLESS, Link
 from articulated_sim.model.shapes import Box, Capsule, Cylinder, Geometry, Mesh, Shape, Sphere
@@ -21,8 +21,8 @@ from articulated_sim.model.triangles import Color
 class LinkReader:
     """Reads the links of `robot`."""
 
-    def __init__(self, robot: Element, report: Report) -> None:
-        self._report, self._surfaces = report, SurfaceReader(robot, report)
+    def __init__(self, robot: Element, gazebo: GazeboTags, report: Report) -> None:
+        self._report, self._gazebo = report, gazebo
         # Any material can be named from anywhere; those at the top come first.
         self._materials: dict[str, Element] = {}
         for material in robot.findall("material") + robot.findall("link/*/material"):
@@ -63,7 +63,7 @@ class LinkReader:
                     name=element.get("name", ""),
                 )
                 if tag == "collision":
-                    shape = self._surfaces.applied(shape, element, link)
+                    shape = replace(shape, **self._gazebo.surface(element, link))
                 shapes.append(shape)
             except ModelError as error:
                 self._report.warn("shape_dropped", name, f"A <{tag}> is left out: {error}")
@@ -102,20 +102,3 @@ class LinkReader:
             )
             self._report.inform("color_out_of_range", material.name or link, message)
         return red, green, blue, opacity
-
-
-def note_missing_meshes(links: tuple[Link, ...], report: Report) -> None:
-    """Make one finding for each folder whose mesh files were not found."""
-    missing: dict[str, dict[str, None]] = defaultdict(dict)
-    for shape in (shape for link in links for shape in (*link.visuals, *link.collisions)):
-        if isinstance(mesh := shape.geometry, Mesh) and mesh.path is None:
-            missing[mesh.uri.rpartition("/")[0]][mesh.uri] = None
-    cure = f"Correct the path, or give the folder that holds the package in {PACKAGE_PATHS}."
-    for folder, uris in missing.items():
-        if len(uris) == 1:
-            (uri,) = uris
-            report.warn(MESH_MISSING, uri, f"This mesh was not found, and is not drawn. {cure}")
-            continue
-        names = ", ".join(uri.rpartition("/")[2] for uri in uris)
-        message = f"{len(uris)} meshes were not found, and are not drawn: {names}. {cure}"
-        report.warn(MESH_MISSING, folder or report.file_name, message)

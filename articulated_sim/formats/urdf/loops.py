@@ -13,8 +13,8 @@ from articulated_sim.errors import ModelError, suggestion
 from articulated_sim.formats.names import claim_name
 from articulated_sim.formats.report import Report, within
 from articulated_sim.formats.urdf.cleaning import frame_of, name_of, parse
-from articulated_sim.formats.urdf.joints import frame_with_z, read_joint
-from articulated_sim.formats.urdf.numbers import read_numbers
+from articulated_sim.formats.urdf.joints import read_joint
+from articulated_sim.formats.xml_numbers import frame_with_z, read_numbers
 from articulated_sim.model.couplings import FixedTendon, Gear
 from articulated_sim.model.dof import UNLIMITED, Dof, Limit
 from articulated_sim.model.frame import IDENTITY, Frame

@@ -11,16 +11,15 @@ from xml.etree.ElementTree import Element
 
 from articulated_sim import _limits as limits
 from articulated_sim.errors import ModelError
-from articulated_sim.formats.mesh_paths import with_meshes
+from articulated_sim.formats.mesh_paths import note_missing_meshes, with_meshes
 from articulated_sim.formats.names import claim_name
-from articulated_sim.formats.packages import Packages
 from articulated_sim.formats.report import Report, within
-from articulated_sim.formats.urdf import expansion
-from articulated_sim.formats.urdf.cleaning import note_unknown
+from articulated_sim.formats.sdf.resources import Resources
 from articulated_sim.formats.urdf.control import FORCE_TAGS, with_actuators
 from articulated_sim.formats.urdf.extension import EXTENSION, patched, read_patch
+from articulated_sim.formats.urdf.gazebo import GazeboTags
 from articulated_sim.formats.urdf.joints import JOINT_TAGS, read_joint, usable_mimics
-from articulated_sim.formats.urdf.links import LinkReader, note_missing_meshes
+from articulated_sim.formats.urdf.links import LinkReader
 from articulated_sim.formats.urdf.loops import (
     LOOP_TAGS,
     closing_joints,
@@ -30,15 +29,16 @@ from articulated_sim.formats.urdf.loops import (
     started_mid_range,
 )
 from articulated_sim.formats.urdf.mounting import assemble, with_base
-from articulated_sim.formats.xml_text import parse_xml
+from articulated_sim.formats.xacro import expansion
+from articulated_sim.formats.xml_names import note_unknown
 from articulated_sim.model.couplings import Mimic
 from articulated_sim.model.joint import Joint
 from articulated_sim.model.link import Link
 from articulated_sim.model.model import Model
-from articulated_sim.model.scenery import implied_contact
 from articulated_sim.model.shapes import Mesh
 
 _VERSIONS = ("1.0", "1.1", "1.2")
+_OF_MUJOCO = ("compiler", "size", "visual", "asset", "sensor", "statistic")  # these move nothing
 _KNOWN = (
     *("name", "version", "link", "material", "transmission", "ros2_control", "coupling", "gazebo"),
     *(*JOINT_TAGS, *LOOP_TAGS, *FORCE_TAGS, EXTENSION),
@@ -46,7 +46,7 @@ _KNOWN = (
 
 
 def read_urdf(
-    data: bytes,
+    robot: Element,
     *,
     path: Path | None = None,
     floating: bool | None = None,
@@ -56,7 +56,7 @@ def read_urdf(
     """Return the model of a URDF or xacro document. No mesh is opened.
 
     Args:
-        data: The document, in UTF-8.
+        robot: Its top element.
         path: Where it lies, for meshes and includes. With None they are sought from the
             working folder.
         floating: Whether the base is free, or None to follow the file.
@@ -67,35 +67,35 @@ def read_urdf(
         ModelError: If it holds no usable robot.
     """
     report = Report(path.name if path else "the document")
-    packages = Packages(path.parent if path else Path.cwd(), package_paths)
-    robot = parse_xml(data)
+    resources = Resources(path.parent if path else Path.cwd(), package_paths)
     ours = robot.find(EXTENSION) is not None
     if expansion.has_directives(robot) or (expansion.has_substitutions(robot) and not ours):
-        robot = expansion.expand(robot, path, packages, xacro_args or {}, report)
+        robot = expansion.expand(robot, path, resources.packages, xacro_args or {}, report)
     elif xacro_args:
         message = "The file is plain URDF, so it takes no arguments."
         report.warn("xacro_argument_unused", ", ".join(xacro_args), message)
     _check_robot(robot, report)
     robot.attrib["name"] = robot.get("name") or (path.stem if path else "robot")
-    model = with_base(_read_extended(robot, packages, report), floating, report)
+    model = with_base(_read_extended(robot, resources, report), floating, report)
     note_missing_meshes(model.links, report)
     return model.replace(notes=report.findings)
 
 
-def _read_extended(robot: Element, packages: Packages, report: Report) -> Model:
+def _read_extended(robot: Element, resources: Resources, report: Report) -> Model:
     with within(f"<{EXTENSION}>"):
         patch = read_patch(robot)
 
     @cache
     def locate(uri: str) -> Path | None:
         elsewhere = patch.get("meshes", {}).get(uri)
-        return packages.locate(uri) or (packages.locate(elsewhere) if elsewhere else None)
+        found = resources.packages.locate(uri) or resources.file(uri)
+        return found or (resources.packages.locate(elsewhere) if elsewhere else None)
 
     def located(mesh: Mesh, link: str) -> Mesh:
-        path = locate(mesh.uri)
+        path = mesh.path or locate(mesh.uri)
         return dataclasses.replace(mesh, path=str(path) if path else None)
 
-    model = read_plain(robot, report)
+    model = read_plain(robot, resources, report)
     with within(f"<{EXTENSION}>"):
         model = patched(model, patch) if patch else model
     for name, changes in patch.get("dofs", {}).items():
@@ -105,13 +105,15 @@ def _read_extended(robot: Element, packages: Packages, report: Report) -> Model:
     return with_meshes(model, located)
 
 
-def read_plain(robot: Element, report: Report) -> Model:
+def read_plain(robot: Element, resources: Resources, report: Report) -> Model:
     """Return the model that `robot` describes without our own extension. No mesh is sought."""
     _separate_joint_names(robot, report)
     keep_linkage_ranges(robot, report)
     frames = ("frame",) if any(element.tag in LOOP_TAGS for element in robot) else ()
     note_unknown(robot, (*_KNOWN, *frames), report.file_name, report)
-    link_reader = LinkReader(robot, report)
+    _note_lacking(robot, report)
+    gazebo = GazeboTags(robot, report)
+    link_reader = LinkReader(robot, gazebo, report)
     taken = {element.get("name", "") for element in robot if element.tag != "link"}
     parts: list[Link | Joint | Mimic] = []
     for element in robot:
@@ -127,8 +129,16 @@ def read_plain(robot: Element, report: Report) -> Model:
     model = assemble(robot.attrib["name"], links, joints, report)
     couplings = [read_coupling(element, model, report) for element in robot.findall("coupling")]
     model = model.adding(*closing_joints(model, report), *mimics, *couplings)
-    model = with_actuators(model.replace(contact=implied_contact(model)), robot, report)
+    model = with_actuators(gazebo.applied(model, resources), robot, report)
     return started_mid_range(model, report) if any(j.closes_loop for j in joints) else model
+
+
+def _note_lacking(robot: Element, report: Report) -> None:
+    """Name what other simulators read here, and that would change the motion."""
+    lacking = [x.tag for x in robot.findall("mujoco/*") if x.tag not in _OF_MUJOCO]
+    for tag in lacking + [x.tag for x in robot if x.tag == "drake:collision_filter_group"]:
+        message = f"<{tag}> is not simulated, so the motion may differ from its own simulator's."
+        report.warn("not_simulated", report.file_name, message)
 
 
 def _separate_joint_names(robot: Element, report: Report) -> None:
@@ -157,13 +167,11 @@ def _separate_joint_names(robot: Element, report: Report) -> None:
 
 def _check_robot(robot: Element, report: Report) -> None:
     if robot.tag != "robot":
-        other = {"sdf": "SDFormat", "mujoco": "MJCF"}.get(robot.tag)
-        cure = (
-            f"It is {other}: convert it to URDF."
-            if other
-            else "If it is a fragment of a URDF, load the whole, or put it inside <robot>."
-        )
-        raise ModelError(f"its top element is <{robot.tag}>, not <robot>. {cure}")
+        cure = {
+            "mujoco": "It is MJCF: convert it to URDF.",
+            "model": "If it is a model.config, load the SDF file that it names.",
+        }.get(robot.tag, "If it is a fragment of a URDF, load the whole, or put it inside <robot>.")
+        raise ModelError(f"its top element is <{robot.tag}>, not <robot> or <sdf>. {cure}")
     if robot.find("link") is None:
         held = ", ".join(dict.fromkeys(f"<{child.tag}>" for child in robot)) or "nothing"
         raise ModelError(

@@ -13,11 +13,12 @@ from articulated_sim.formats.extracted_meshes import as_meshes, meshed_findings,
 from articulated_sim.formats.mesh_paths import relative_path, with_meshes
 from articulated_sim.formats.packages import Packages
 from articulated_sim.formats.report import Report
+from articulated_sim.formats.sdf.resources import Resources
 from articulated_sim.formats.urdf.elements import robot_element
-from articulated_sim.formats.urdf.expansion import has_substitutions
 from articulated_sim.formats.urdf.extension import EXTENSION, Patch, difference, patch_element
 from articulated_sim.formats.urdf.reader import read_plain
 from articulated_sim.formats.urdf.standard import standard_model
+from articulated_sim.formats.xacro.expansion import has_substitutions
 from articulated_sim.model.findings import Finding, Severity
 from articulated_sim.model.joint import BALL_TYPES
 from articulated_sim.model.machines import WORLD
@@ -56,7 +57,7 @@ def write_urdf(
     meshed = with_meshes(with_meshes_beside(as_meshes(model), folder / name), named)
     model = with_meshes(model, named)
     robot = robot_element(standard_model(meshed))
-    standard = read_plain(robot, Report(model.name))
+    standard = read_plain(robot, Resources(folder, ()), Report(model.name))
     patch = difference(standard, model)
     # The element also tells the reader that a "${" in a name is not xacro.
     if patch or elsewhere or has_substitutions(robot):

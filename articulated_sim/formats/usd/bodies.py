@@ -10,14 +10,15 @@ from articulated_sim import _limits as limits
 from articulated_sim.errors import ModelError
 from articulated_sim.formats.names import unused_name
 from articulated_sim.formats.report import Report, within
-from articulated_sim.formats.rigid.body import Body
-from articulated_sim.formats.rigid.placing import unscaled
+from articulated_sim.formats.rigid.body import Body, Weight
+from articulated_sim.formats.usd.library import UsdGeom
 from articulated_sim.formats.usd.materials import DEFAULT, material_of, read_material
 from articulated_sim.formats.usd.prim import DEGREE, Prim
-from articulated_sim.formats.usd.scene import Item, Scene, distinct_names
+from articulated_sim.formats.usd.scene import Item, Scene, distinct_names, rigid_pose
 from articulated_sim.formats.usd.shapes import GEOMETRY, colored_solids, solid_of
 from articulated_sim.model.frame import Frame, inverse_pose
 from articulated_sim.model.meshes import shape_meshes
+from articulated_sim.model.rotations import Array
 from articulated_sim.model.shapes import Box, Mesh, MeshForm, Shape, Sphere
 
 _BODY, _COLLIDER, _MASS = "PhysicsRigidBodyAPI", "PhysicsCollisionAPI", "PhysicsMassAPI"
@@ -38,11 +39,15 @@ def read_bodies(scene: Scene, report: Report) -> list[Body]:
         with within(item.prim.path):
             item.body = item.parent.body if item.parent else None
             if item in names:
-                bodies.append(body := Body(names[item], unscaled(item.world), static=True))
+                bodies.append(body := Body(names[item], rigid_pose(item.world), static=True))
                 item.body = body
                 if item.prim.has(_BODY) and item.prim.value("physics:rigidBodyEnabled", True):
                     _read_motion(scene, item, body)
                     _read_mass(scene, item, body)
+                moved = body.static or body.settings["kinematic"]
+                if moved and any(_is_animated(x.prim) for x in item.ancestry()):
+                    message = "Its animation is not played. Move it with Simulation.move_link."
+                    report.warn("not_simulated", body.name, message)
             if item.prim.type in GEOMETRY:
                 _read_geometry(scene, item, item.body or scenery)
             elif item.prim.type in ("TetMesh", "NurbsPatch", "Points", "BasisCurves"):
@@ -54,6 +59,10 @@ def _starts_body(item: Item) -> bool:
     above = [x.prim for x in item.ancestry()][1:]
     held = any(prim.has(_BODY) or prim.has(_COLLIDER) for prim in above)
     return item.prim.has(_BODY) or (item.prim.has(_COLLIDER) and not held)
+
+
+def _is_animated(prim: Prim) -> bool:
+    return bool((xform := UsdGeom.Xformable(prim.usd)) and xform.TransformMightBeTimeVarying())
 
 
 def _read_motion(scene: Scene, item: Item, body: Body) -> None:
@@ -74,15 +83,29 @@ def _read_motion(scene: Scene, item: Item, body: Body) -> None:
 
 
 def _read_mass(scene: Scene, item: Item, body: Body) -> None:
+    if item.prim.has(_MASS):
+        body.mass, _, body.center, body.matrix = _weight(scene, item, body)
+
+
+def _weight(scene: Scene, item: Item, body: Body) -> Weight:
+    """Return what a prim's PhysicsMassAPI states, but for the density."""
     prim, (length, mass) = item.prim, scene.units
-    if not prim.has(_MASS):
-        return
-    body.mass = _amount(prim, "physics:mass", mass)
-    if np.isfinite(center := prim.vector("physics:centerOfMass")).all():
-        body.center = (inverse_pose(body.pose) @ item.world @ (*center, 1.0))[:3]
+    to_body = inverse_pose(body.pose)
+    center: Array | None = None
+    matrix: Array | None = None
+    if np.isfinite(given := prim.vector("physics:centerOfMass")).all():
+        center = (to_body @ item.world @ (*given, 1.0))[:3]
     axes = prim.rotation("physics:principalAxes")[:3, :3]
     if (moments := prim.vector("physics:diagonalInertia")).any():
-        body.matrix = axes @ np.diag(moments * mass * length**2) @ axes.T
+        matrix = axes @ np.diag(moments) @ axes.T
+    if len(prim.numbers("newton:inertia")):
+        xx, yy, zz, xy, xz, yz = prim.vector("newton:inertia", (0.0,) * 6)
+        matrix = np.array([[xx, xy, xz], [xy, yy, yz], [xz, yz, zz]])
+    if matrix is not None:
+        turn = (to_body @ rigid_pose(item.world))[:3, :3]
+        turn = np.eye(3) if np.allclose(turn, np.eye(3), rtol=0, atol=1e-12) else turn
+        matrix = turn @ matrix @ turn.T * mass * length**2
+    return Weight(_amount(prim, "physics:mass", mass), None, center, matrix)
 
 
 def _amount(prim: Prim, name: str, unit: float) -> float | None:
@@ -108,15 +131,18 @@ def _read_geometry(scene: Scene, item: Item, body: Body) -> None:
     shape = _approximated(shape, prim)
     material = material_of(scene, prim)
     shape = replace(shape, **(read_material(material) if material else DEFAULT).surface)
+    if material and material.has("NewtonMaterialAPI"):
+        shape = replace(
+            shape,
+            spinning_resistance=material.number("newton:torsionalFriction", 5e-3) * scene.units[0],
+            rolling_resistance=material.number("newton:rollingFriction", 1e-4) * scene.units[0],
+        )
     weighed += [material] if material else []
     item.collider = body.name, len(body.collisions)
     length, mass = scene.units
     densities = (_amount(x, "physics:density", mass / length**3) for x in weighed)
-    body.add_collider(
-        shape,
-        mass=_amount(prim, "physics:mass", mass) if prim.has(_MASS) else None,
-        density=next(filter(None, list(densities)), None),
-    )
+    weight = _weight(scene, item, body) if prim.has(_MASS) else Weight()
+    body.add_collider(shape, weight._replace(density=next(filter(None, list(densities)), None)))
 
 
 def _approximated(shape: Shape, prim: Prim) -> Shape:

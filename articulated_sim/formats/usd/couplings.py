@@ -1,4 +1,4 @@
-"""PhysX's mimic joints, gears, racks and tendons."""
+"""PhysX's mimic joints, gears, racks and tendons, and Newton's mimic joints."""
 
 from __future__ import annotations
 
@@ -62,6 +62,9 @@ class Couplings:
                     continue
                 for axis in prim.instances("PhysxMimicJointAPI"):
                     yield self._mimic(item, axis)
+                if prim.has("NewtonMimicAPI") and prim.value("newton:mimicEnabled", True):
+                    mimics = list(self._newton_mimics(item))  # a stage may say it in both ways
+                    yield from () if prim.instances("PhysxMimicJointAPI") else mimics
                 for name in prim.instances(FIXED_ROOT):
                     if prim.value(f"physxTendon:{name}:tendonEnabled", True):
                         yield self._fixed(item, name)
@@ -87,6 +90,18 @@ class Couplings:
             natural_frequency=frequency if soft else 0.0,
             damping_ratio=ratio if soft else 0.0,
         )
+
+    def _newton_mimics(self, item: Item) -> Iterator[Mimic]:
+        own, other = self._joints[item], self._joint(item, "newton:mimicJoint")
+        if len(own.dofs) != len(other.dofs):
+            raise ModelError("newton:mimicJoint has another number of axes. Name a joint like it.")
+        factor = item.prim.number("newton:mimicCoef1", 1.0)
+        offset = item.prim.number("newton:mimicCoef0")
+        for index, (follower, leader) in enumerate(
+            zip(own.dof_names, other.dof_names, strict=True)
+        ):
+            unit = self._units.travel(own.turns[index])
+            yield Mimic(follower, leader, multiplier=factor, offset=offset * unit)
 
     def _entry(self, joint: Joint, axis: str = "") -> tuple[str, float]:
         """Return the name of a joint's axis, and the unit of its position."""

@@ -101,10 +101,14 @@ class Axes:
             number = self._reader(f"physxJointAxis:{axis}:")
             static, dynamic = number("staticFrictionEffort"), number("dynamicFrictionEffort")
             viscous = number("viscousFrictionCoefficient")
+        static, dynamic = (x or self.prim.number("newton:friction") for x in (static, dynamic))
+        viscous = viscous or self.prim.number("newton:damping")
         if static < dynamic:
             message = "Its static friction is below the dynamic, and is raised to it. Check both."
             self.report.warn("friction_raised", self.name, message)
         armature, cap = number("armature"), number("maxJointVelocity", _NO_CAP)
+        armature = armature or self.prim.number("newton:armature")
+        cap = min(cap, self.prim.number("newton:velocityLimit", _NO_CAP))
         if not self.articulated and (armature or static or dynamic or viscous or load):
             self.applied_anyway("joint friction and armature")
         return {

@@ -15,10 +15,15 @@ from articulated_sim.errors import ModelError
 from articulated_sim.formats.names import claim_name
 from articulated_sim.formats.report import Report, within
 from articulated_sim.formats.rigid.axes import LOCKED, narrowed, with_x_along
-from articulated_sim.formats.rigid.placing import unscaled
 from articulated_sim.formats.usd.dofs import Axes
 from articulated_sim.formats.usd.prim import AXES, DEGREE, SIX_AXES, Prim, turn_of
-from articulated_sim.formats.usd.scene import JOINT_INSTANCER, Item, Scene, distinct_names
+from articulated_sim.formats.usd.scene import (
+    JOINT_INSTANCER,
+    Item,
+    Scene,
+    distinct_names,
+    rigid_pose,
+)
 from articulated_sim.model.dof import UNLIMITED, Dof
 from articulated_sim.model.frame import Frame, inverse_pose
 from articulated_sim.model.joint import Cone, Joint, JointType
@@ -118,7 +123,7 @@ def _ends(scene: Scene, name: str, prim: Prim, sides: list[Side]) -> Joint | Non
     links, frames = [], []
     for side, (target, instance) in enumerate(sides):
         world, body = (target.world, target.body) if target else (scene.world, None)
-        pose = unscaled(world) @ instance @ prim.rotation(f"physics:localRot{side}")
+        pose = rigid_pose(world) @ instance @ prim.rotation(f"physics:localRot{side}")
         pose[:, 3] = world @ instance @ (*prim.vector(f"physics:localPos{side}"), 1.0)
         links.append(body.name if body else None)
         frames.append(Frame.from_matrix(inverse_pose(body.pose) @ pose if body else pose))

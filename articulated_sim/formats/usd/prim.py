@@ -20,6 +20,10 @@ AXES = ("X", "Y", "Z")
 SIX_AXES = ("transX", "transY", "transZ", "rotX", "rotY", "rotZ")
 NAME = f"{KEY}:name"  # in customData, where a name is not one that a prim may have
 
+_IMPLIED = {  # OpenUSD does not know Newton's schemas, so nor what they bring with them
+    **{f"Newton{x}API": f"Physics{x}API" for x in ("ArticulationRoot", "Mass", "Material")},
+    **{f"Newton{x}CollisionAPI": "PhysicsCollisionAPI" for x in ("", "Mesh", "SDF")},
+}
 _ENDLESS = 1e37  # exporters write the largest float for infinity
 START = Usd.TimeCode.EarliestTime()
 
@@ -46,6 +50,7 @@ class Prim:
         self.usd, self.path, self.type = usd, str(usd.GetPath()), str(usd.GetTypeName())
         self.name = str(usd.GetCustomDataByKey(NAME) or usd.GetName())
         self._schemas = list(usd.GetPrimTypeInfo().GetAppliedAPISchemas())
+        self._schemas += [_IMPLIED[name] for name in self._schemas if name in _IMPLIED]
         self._read: set[str] = set()
 
     def has(self, schema: str) -> bool:
@@ -126,7 +131,9 @@ class Prim:
     def unread(self) -> Iterator[str]:
         """Yield the physics properties that the stage gives and nothing has read."""
         for name in self.usd.GetAuthoredPropertyNames():
-            if name not in self._read and ("physics:" in name or name.startswith("physx")):
+            if name not in self._read and (
+                "physics:" in name or name.startswith(("physx", "newton:", "mjc:"))
+            ):
                 yield name
 
     def _wrong(self, name: str, cure: str) -> ModelError:

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import math
+from collections import defaultdict
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +24,7 @@ from articulated_sim.formats.usd.library import Usd
 from articulated_sim.formats.usd.materials import DEFAULT
 from articulated_sim.formats.usd.scene import Item, Scene
 from articulated_sim.formats.usd.stage import opened
+from articulated_sim.formats.usd.unread import note_unread
 from articulated_sim.model.joint import JointType
 from articulated_sim.model.model import Model
 
@@ -76,8 +79,7 @@ def read_stage(stage: Any, name: str, report: Report) -> Model:
     model = assemble(name or "stage", bodies, joints, report, stated=stated, bases=bases)
     model = model.replace(couplings=list(Couplings(scene, ties, report)), gravity=_gravity(scene))
     model = _with_contacts(model, scene, ties, articulations)
-    for unread in scene.unread():
-        report.skip(unread)
+    note_unread(scene, report)
     return model.replace(notes=report.findings)
 
 
@@ -91,6 +93,8 @@ def _gravity(scene: Scene) -> list[float]:
     prim = next(iter(scene.physics_scenes), None)
     if prim is None:
         return list(Model.gravity)
+    if not prim.value("newton:gravityEnabled", True):
+        return [0.0, 0.0, 0.0]
     with within(prim.path):
         direction = scene.turn @ prim.vector("physics:gravityDirection")
         size = prim.number("physics:gravityMagnitude") * scene.units.length
@@ -109,17 +113,28 @@ def _with_contacts(
 
     groups, apart = {}, []
     for root, members in articulations.items():
-        if not root.prim.value("physxArticulation:enabledSelfCollisions", True):
+        switches = "physxArticulation:enabledSelfCollisions", "newton:selfCollisionEnabled"
+        if False in [root.prim.value(name, True) for name in switches]:
+            shy = set(members)  # also where the stage alone has no contact, and gets a floor later
+            model = model.replace(
+                links=[
+                    replace(x, self_collision=False) if x.name in shy else x for x in model.links
+                ]
+            )
             groups[root.prim.path] = of_links(members)
             apart.append((root.prim.path, root.prim.path))
     sets = [item for item in scene.items if item.prim.type == "PhysicsCollisionGroup"]
+    merged: dict[str, list[str]] = defaultdict(list)  # groups of one mergeGroup act as one
+    for item in sets:
+        merged[item.prim.value("physics:mergeGroup") or item.prim.path].append(item.prim.path)
+    first = {path: paths[0] for paths in merged.values() for path in paths}
     for item in sets:
         query = Usd.CollectionAPI(item.prim.usd, "colliders").ComputeMembershipQuery()
         inside = (x for x in scene.items[1:] if query.IsPathIncluded(x.prim.usd.GetPath()))
-        groups[item.prim.path] = shapes(inside)
-        listed = item.prim.targets("physics:filteredGroups")
+        groups.setdefault(own := first[item.prim.path], []).extend(shapes(inside))
+        listed = {first.get(path) for path in item.prim.targets("physics:filteredGroups")}
         invert = bool(item.prim.value("physics:invertFilteredGroups"))
-        apart += [(item.prim.path, x.prim.path) for x in sets if (x.prim.path in listed) != invert]
+        apart += [(own, other) for other in set(first.values()) if (other in listed) != invert]
     for item in (item for item in scene.items if item.prim.has("PhysicsFilteredPairsAPI")):
         for path in item.prim.targets(role := "physics:filteredPairs"):
             with within(item.prim.path):

@@ -15,7 +15,7 @@ from articulated_sim.formats.names import claim_name
 from articulated_sim.formats.report import within
 from articulated_sim.formats.rigid.body import Body
 from articulated_sim.formats.rigid.filters import Collider
-from articulated_sim.formats.rigid.placing import Z_UP
+from articulated_sim.formats.rigid.placing import Z_UP, unscaled
 from articulated_sim.formats.usd.library import Usd, UsdGeom
 from articulated_sim.formats.usd.prim import START, Prim, Units
 from articulated_sim.model.rotations import Array
@@ -103,9 +103,9 @@ class Scene:
             self._prims[path] = Prim(usd)
         return self._prims[path]
 
-    def unread(self) -> Iterator[str]:
-        """Yield each physics property that nothing has read."""
-        return (name for prim in self._prims.values() for name in prim.unread())
+    def unread(self) -> Iterator[tuple[Prim, str]]:
+        """Yield each physics property that nothing has read, after its prim."""
+        return ((prim, name) for prim in self._prims.values() for name in prim.unread())
 
     def find(self, path: str, seen_from: Item, role: str) -> Item:
         """Return the item that a relationship names: of the same copy, if there is one."""
@@ -183,6 +183,11 @@ class Scene:
             "proxy",
         )
         return Item(prim, above, parent, copy, parent.shown and not hidden)
+
+
+def rigid_pose(world: Array) -> Array:
+    """Return a transform without its scale. OpenUSD takes a mirror out along all three axes."""
+    return unscaled(world, (-1, -1, -1))
 
 
 def distinct_names(items: list[Item]) -> dict[Item, str]:

@@ -63,7 +63,12 @@ def _stage(plain: Standard, report: Report) -> Any:
     grouped: dict[str, list[Any]] = defaultdict(list)
     links: dict[str | None, Any] = {x.name: _body(draft, plain, x, grouped) for x in model.links}
     for link in model.links:
-        note_unseen(report, link.name, _WHERE, beyond_materials(link.collisions))
+        note_unseen(
+            report,
+            link.name,
+            _WHERE,
+            beyond_materials(link.collisions) | {"gravity factor": link.gravity not in (0, 1)},
+        )
     trees, joints = articulations(plain), {}
     inside = {joint.name for members in trees.values() for joint in members}
     loops = {joint.name for joint in model.tree.loops}

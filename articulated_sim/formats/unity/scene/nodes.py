@@ -17,7 +17,7 @@ from articulated_sim.model.findings import Finding
 
 BODIES = ("ArticulationBody", "Rigidbody")
 
-_USED = ("Collider", "Joint", "MeshFilter", "MeshRenderer", *BODIES)
+_USED = ("Collider", "ConstantForce", "Joint", "MeshFilter", "MeshRenderer", *BODIES)
 _SCRIPT_FIELDS = ("\n  jointName:", "\n  useUrdfData:")  # those of URDF-Importer
 _PLACE = ("localPosition", "localRotation", "localScale")
 

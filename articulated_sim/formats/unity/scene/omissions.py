@@ -7,11 +7,12 @@ from collections.abc import Iterator, Mapping
 
 from articulated_sim.formats.mesh_paths import MESH_MISSING, PACKAGE_PATHS
 from articulated_sim.formats.unity.scene.connections import CONNECTIONS
+from articulated_sim.formats.unity.scene.documents import Fields, file_id, table
 from articulated_sim.formats.unity.scene.nodes import BODIES, Node
 from articulated_sim.formats.unity.scene.project import ABSENT
 from articulated_sim.model.findings import Finding, Severity
 
-_NOT_SIMULATED = ("Joint", "WheelCollider", "TerrainCollider")
+_NOT_SIMULATED = ("Joint", "WheelCollider", "TerrainCollider", "ConstantForce")
 _FIND_IT = f"Load the file from its Unity project, or add the asset's folder to {PACKAGE_PATHS}."
 
 
@@ -30,9 +31,9 @@ def left_out(
             yield Finding("body_disabled", Severity.INFO, node.name, message)
         if not node.active:
             continue
-        if node.body and link is None:
-            message = "No joint holds this Rigidbody, so it is left out."
-            yield Finding("body_loose", Severity.INFO, node.name, message)
+        if node.body and link and any(map(_has_bits, _layer_masks(node))):
+            message = "Its layer overrides are not simulated, so it meets what Unity may not."
+            yield Finding("not_simulated", Severity.WARNING, link, message)
         if node.transform.lacking:
             lacking[link or node.name].append(f"{node.name!r} ({node.transform.lacking})")
         if link and not node.transform.placed and node.components:
@@ -47,6 +48,26 @@ def left_out(
             f"{', '.join(dict.fromkeys(prefabs))}. {_FIND_IT} A model file has to be unpacked."
         )
         yield Finding("prefab_missing", Severity.WARNING, subject, message)
+
+
+def settings_lacking(fields: Fields) -> Iterator[Finding]:
+    """Yield findings about a project's physics settings."""
+    lacking = {
+        "layer collision matrix": str(fields.get("m_LayerCollisionMatrix", "")).strip("f"),
+        "default material": file_id(table(fields, "m_DefaultMaterial")),
+    }
+    for name in (name for name, given in lacking.items() if given):
+        message = f"The project's {name} is not used, so contacts may differ from Unity's."
+        yield Finding("not_simulated", Severity.WARNING, "DynamicsManager.asset", message)
+
+
+def _layer_masks(node: Node) -> Iterator[Fields]:
+    keys = "m_IncludeLayers", "m_ExcludeLayers"
+    return (table(item.fields, key) for item in node.components for key in keys)
+
+
+def _has_bits(mask: Fields) -> bool:
+    return mask.get("m_Bits", "0") != "0"
 
 
 def _unplaced(node: Node, link: str) -> Finding:

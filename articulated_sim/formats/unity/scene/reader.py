@@ -8,8 +8,9 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+from articulated_sim import _limits as limits
 from articulated_sim.errors import ModelError
-from articulated_sim.formats.names import claim_name, renamed_repeats
+from articulated_sim.formats.names import claim_name, renamed_repeats, unused_name
 from articulated_sim.formats.unity.hierarchy import Body
 from articulated_sim.formats.unity.joints import read_joint
 from articulated_sim.formats.unity.reader import read_link
@@ -36,6 +37,7 @@ from articulated_sim.model.findings import Finding, Severity
 from articulated_sim.model.joint import Joint, JointType
 from articulated_sim.model.link import Link
 from articulated_sim.model.model import Model
+from articulated_sim.model.scene import with_roots_named
 from articulated_sim.model.scenery import implied_contact
 from articulated_sim.model.shapes import Shape
 
@@ -74,12 +76,18 @@ def read_scene(
         notes.append(Finding("several_articulations", Severity.INFO, name, message))
     # The largest comes first: it is the model's base, and keeps its names if they are repeated.
     members = [node for machine in sorted(wanted, key=len, reverse=True) for node in machine]
+    whole = articulation is None
+    held = set(members)
+    members += [node for node in nodes if whole and node.body and node not in held]
+    limits.LINKS.check(len(members), "it")
     builder = _Builder(members, ShapeReader(project), notes)
     model = builder.model(name, nodes, [tie for tie in ties if tie.own in builder.names])
-    notes += omissions.left_out(nodes, builder.names, everything=articulation is None)
+    model = builder.with_scenery(model, nodes) if whole else model
+    notes += omissions.left_out(nodes, builder.names, everything=whole)
     for settings in project.settings("DynamicsManager.asset"):
         gravity = picked(settings.fields, ("gravity",), notes, "DynamicsManager.asset")
         model = model.replace(gravity=gravity.point("gravity", (0.0, -9.81, 0.0)))
+        notes += omissions.settings_lacking(settings.fields)
     return model.replace(contact=implied_contact(model), notes=list(dict.fromkeys(notes)))
 
 
@@ -120,6 +128,21 @@ class _Builder:
         joints = [dataclasses.replace(j, closes_loop=j.name in loops) for j in model.joints]
         floats = not fixed and any(root.joint for root in model.roots)
         return model.replace(joints=joints, floating=floats)
+
+    def with_scenery(self, model: Model, nodes: list[Node]) -> Model:
+        """Return the model with a fixed link of the colliders that no body holds, if any."""
+        solids = []
+        for node in (node for node in nodes if node.active and node.owner is None):
+            if shapes := self._shapes.colliders(node):
+                solids += [dataclasses.replace(x, frame=node.space.frame @ x.frame) for x in shapes]
+                self._notes += node.notes
+        name = unused_name("scenery", model.link_names)
+        if missing := self._shapes.missing[None]:
+            self._notes.append(omissions.meshes_missing(name, list(missing)))
+        if not solids:
+            return model
+        mount = Joint(claim_name(f"{name}_mount", self._joint_names), JointType.FIXED, None, name)
+        return with_roots_named(model).adding(Link(name, collisions=tuple(solids)), mount)
 
     def _in_parent(self, node: Node) -> Body:
         body = self._in_world[node]

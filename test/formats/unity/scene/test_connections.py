@@ -171,7 +171,8 @@ def test_what_is_not_simulated_is_reported():
     arm.rigidbody(arm.node("crate"))
     model = asim.load(arm.text)
     assert model.joint_names == ("upper",)
-    assert codes(model) == {"not_simulated", "joint_unresolved", "body_loose"}
+    assert codes(model) == {"not_simulated", "joint_unresolved", "inertia_assumed"}
+    assert "crate" in model.link_names
 
 
 def test_that_loop_swings_as_one_pendulum():

@@ -16,7 +16,7 @@ from articulated_sim.errors import ModelError, suggestion
 from articulated_sim.formats.mesh_paths import PACKAGE_PATHS, names_in
 from articulated_sim.formats.packages import Packages
 from articulated_sim.formats.report import Report
-from articulated_sim.formats.urdf.includes import NOT_FOUND, Includes
+from articulated_sim.formats.xacro.includes import NOT_FOUND, Includes
 from articulated_sim.formats.xml_text import parse_xml
 
 _DIRECTIVES = frozenset(
@@ -64,7 +64,7 @@ def expand(
     given: Mapping[str, object],
     report: Report,
 ) -> Element:
-    """Return the URDF that the xacro document `robot`, read from `path`, makes."""
+    """Return the document that the xacro document `robot`, read from `path`, makes."""
     xacro = require("xacro", purpose="Reading xacro")
     if path is None or path.suffix.lower() != ".xacro":
         _remove_leftover_calls(robot, report)
@@ -89,7 +89,7 @@ def expand(
             report.warn("xacro_argument_unused", name, f"The file has no such argument. {advice}")
     text = re.sub(f"(file://)?{NOT_FOUND}", "package://", text)
     expanded = parse_xml(text.encode(errors="replace"))
-    if defined and expanded.find("link") is None:
+    if defined and expanded.find(".//link") is None and expanded.find(".//include") is None:
         raise ModelError(
             f"it is a xacro fragment: it defines the macro {defined[-1]!r} and makes no links. "
             "Load the file that includes it and calls the macro."

@@ -1,0 +1,1 @@
+"""SDFormat: Gazebo's models and worlds, and what its tags say in a URDF."""

@@ -1,0 +1,101 @@
+"""Sensors and plugins, whether an SDF file holds them or a URDF's ``<gazebo>`` tags.
+
+Each is an `Addon`. Its kind picks a function in `SENSORS` or `PLUGINS`, which returns the model
+with it. Any other kind becomes a finding.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
+from typing import NamedTuple
+
+from articulated_sim.errors import ModelError
+from articulated_sim.formats.names import unused_name
+from articulated_sim.formats.report import within
+from articulated_sim.formats.sdf.joints import weld
+from articulated_sim.formats.sdf.scopes import MODEL, Entry, Scope
+from articulated_sim.formats.sdf.tags import Tag
+from articulated_sim.model.model import Model
+
+# Those that only report, that every simulator has in it, or that hand the joints to ros2_control.
+_IDLE = re.compile(
+    r"physics|usercommands|scenebroadcaster|sensors?|contact|imu(sensor)?|navsat|altimeter|"
+    r"magnetometer|airpressure|forcetorque|ftsensor|p3d|state|logrecord|label|"
+    r".*publisher|(ros)?2?control"
+)
+
+
+class Addon(NamedTuple):
+    """A ``<sensor>`` or a ``<plugin>``.
+
+    Attributes:
+        tag: Its element.
+        owner: The link, joint, model or world that has it. ``links.frame_in(owner, tag["pose"])``
+            is a sensor's frame there.
+        scope: Its names of links and joints are meant there: ``scope.find(name, ("joint",)).name``.
+    """
+
+    tag: Tag
+    owner: Entry
+    scope: Scope
+
+    @property
+    def kind(self) -> str:
+        """A sensor's type, or a plugin's name without what differs between Gazebo's releases."""
+        if self.tag.element.tag == "sensor":
+            return self.tag.get("type")
+        name = self.tag.get("filename").rpartition("/")[2].lower()
+        name = re.sub(r"^(lib)?((gz|ign|ignition)[-_](sim|gazebo)?\d*|gazebo(_ros)?)?", "", name)
+        return re.sub(r"(-system)?(\.so)?$|[-_]", "", name)
+
+
+def addons_in(tag: Tag, owner: Entry, scope: Scope) -> Iterator[Addon]:
+    """Yield the sensors and the plugins of an element. A sensor's own plugins stay inside it."""
+    return (Addon(child, owner, scope) for child in tag.all("sensor", "plugin"))
+
+
+def with_addons(model: Model, addons: Iterable[Addon]) -> Model:
+    """Return the model with those that it can hold."""
+    for addon in addons:
+        tag, what = addon.tag, addon.tag.element.tag
+        name = tag.get("name") or tag.get("filename")
+        if read := (SENSORS if what == "sensor" else PLUGINS).get(addon.kind):
+            with within(f"{what} {name!r}"):
+                model = read(model, addon)
+        elif what == "sensor":
+            message = f"Its {addon.kind} sensor {name!r} is not simulated."
+            tag.report.inform("sensor_ignored", addon.owner.name, message)
+        elif _IDLE.fullmatch(addon.kind):
+            tag.report.skip(f"<plugin> {tag.get('filename')}")
+        else:
+            message = (
+                f"The plugin {name!r} ({tag.get('filename')}) does not run, and moves nothing."
+            )
+            tag.report.warn("plugin_ignored", addon.owner.name, message)
+    return model
+
+
+def _detachable_joint(model: Model, addon: Addon) -> Model:
+    """It welds two links at the start. `Simulation` can switch that joint off."""
+    tag, scope = addon.tag, addon.scope
+    other = tag["child_model"].text
+    own = other in (MODEL, scope.name)
+    holders = (x.look_up(MODEL if own else other, ("model",)) for x in scope.lineage())
+    try:
+        if not (holder := next(filter(None, holders), None)) or not holder.inner:
+            raise ModelError(f"the model {other!r} is not in this file. Load a world with both.")
+        parent = scope.find(tag["parent_link"].text, ("link",))
+        child = holder.inner.find(tag["child_link"].text, ("link",))
+    except ModelError as error:
+        tag.report.warn(
+            "plugin_ignored", addon.owner.name, f"A DetachableJoint is left out: {error}"
+        )
+        return model
+    name = unused_name(f"{child.name}_detachable", model.joint_names)
+    return model.adding(replace(weld(name, parent, child, child.pose), closes_loop=True))
+
+
+SENSORS: dict[str, Callable[[Model, Addon], Model]] = {}
+PLUGINS: dict[str, Callable[[Model, Addon], Model]] = {"detachablejoint": _detachable_joint}

@@ -1,0 +1,1 @@
+"""xacro, expanded without ROS, for URDF and SDF."""
