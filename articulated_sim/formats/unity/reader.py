@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import dataclasses
 from collections import defaultdict
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -15,14 +16,28 @@ from articulated_sim.formats.unity.colliders import read_inertia, read_shapes
 from articulated_sim.formats.unity.hierarchy import Body, read_bodies
 from articulated_sim.formats.unity.joints import read_joint, read_mimic
 from articulated_sim.formats.unity.record import Record, plain
-from articulated_sim.model.findings import Finding
+from articulated_sim.model.findings import Finding, Severity
 from articulated_sim.model.frame import IDENTITY
 from articulated_sim.model.joint import Joint, JointType
 from articulated_sim.model.link import Link
 from articulated_sim.model.model import Model
+from articulated_sim.model.scenery import implied_contact
 from articulated_sim.model.shapes import Shape
 
 _DOCUMENT_KEYS = (*unity.HEADER_KEYS, "name", "bodies")
+_MAY_BE_NULL = {  # there null means none
+    *(
+        "name",
+        "parent",
+        "children",
+        "jointname",
+        "mimic",
+        "joint",
+        "jointposition",
+        "jointvelocity",
+    ),
+    *("colliders", "visuals", "material", "color", "mesh", "$schema", "schema"),
+}
 
 
 def read_unity(document: Any, *, folder: Path, name: str = "") -> Model:
@@ -33,14 +48,14 @@ def read_unity(document: Any, *, folder: Path, name: str = "") -> Model:
         folder: Where mesh paths start from.
         name: The model's name if the document gives none.
     """
-    notes: list[Finding] = []
+    notes = list(_nulls(document, name or "document"))
     header = Record(_wrapped(document), _DOCUMENT_KEYS, notes, name or "document")
-    check_version(header.number("version", unity.VERSION), unity.VERSION)
+    check_version(version := header.number("version", unity.VERSION), unity.VERSION)
     everything = read_bodies(header.items("bodies"), notes)
     bodies = [body for body in everything if body.enabled]
     if not bodies:
         raise ModelError('It has no enabled bodies. List at least one under "bodies".')
-    visuals, colliders = _shapes(everything, folder)
+    visuals, colliders = _shapes(everything, folder, version_1=version == 1)
     links = [read_link(body, visuals[body], colliders[body]) for body in bodies]
 
     joints, mimics = [], []
@@ -52,7 +67,7 @@ def read_unity(document: Any, *, folder: Path, name: str = "") -> Model:
     for body in filter(_is_immovable, others):
         weld = unused_name(body.name, {joint.name for joint in joints})
         joints.append(Joint(weld, JointType.FIXED, None, body.name, parent_frame=body.frame))
-    return Model(
+    model = Model(
         header.text("name") or name or root.name,
         tuple(links),
         tuple(joints),
@@ -62,6 +77,22 @@ def read_unity(document: Any, *, folder: Path, name: str = "") -> Model:
         gravity=header.point("gravity", (0.0, -9.81, 0.0)),
         notes=tuple(dict.fromkeys(notes)),
     )
+    return model if version == 1 else model.replace(contact=implied_contact(model))
+
+
+def _nulls(document: Any, subject: str) -> Iterator[Finding]:
+    """Yield a finding for each null in place of a value, which is how many programs write NaN."""
+    pending = [(document, subject)]
+    for value, owner in pending:
+        if isinstance(value, list):
+            pending += [(item, owner) for item in value if isinstance(item, dict)]
+        elif isinstance(value, dict):
+            owner = own if isinstance(own := value.get("name"), str) and own else owner
+            pending += [(item, owner) for item in value.values()]
+            for key in value:
+                if value[key] is None and plain(key) not in _MAY_BE_NULL:
+                    message = f"Its {key} is null, so it has Unity's default. Give a value."
+                    yield Finding("value_null", Severity.WARNING, owner, message)
 
 
 def _wrapped(document: Any) -> dict[str, Any]:
@@ -82,13 +113,13 @@ def _wrapped(document: Any) -> dict[str, Any]:
 
 
 def _shapes(
-    bodies: list[Body], folder: Path
+    bodies: list[Body], folder: Path, *, version_1: bool
 ) -> tuple[dict[Body | None, list[Shape]], dict[Body | None, list[Shape]]]:
     """Return the visuals and the colliders of each body, with those of disabled ones below it."""
     visuals: dict[Body | None, list[Shape]] = defaultdict(list)
     colliders: dict[Body | None, list[Shape]] = defaultdict(list)
     for body in bodies:
-        solid = read_shapes(body, "colliders", folder)
+        solid = read_shapes(body, "colliders", folder, version_1=version_1)
         drawn = read_shapes(body, "visuals", folder) if "visuals" in body.record else solid
         owner = body if body.enabled else body.parent
         if not body.enabled:
