@@ -90,7 +90,8 @@ def tables_of_version_1(tables: dict[str, Array]) -> dict[str, Array]:
     """Return the tables that version 1 stored, of one world or of many, as version 2 has them."""
     tables = {_SINCE_VERSION_1.get(name, name): values for name, values in tables.items()}
     del tables["old_row_efforts"]  # a starting guess that is no longer made
-    return tables | {"unconverged_steps": np.zeros_like(tables["age"])}
+    tables["old_pairs"] = 3 * tables["old_pairs"]  # each pair now has three kinds of contact
+    return tables | dict.fromkeys(("unconverged_steps", "behind"), np.zeros_like(tables["age"]))
 
 
 def check_version(version: int, what: str) -> None:

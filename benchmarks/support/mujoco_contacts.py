@@ -3,7 +3,7 @@
 import mujoco
 import numpy as np
 
-from articulated_sim import Box, Capsule, Cylinder, Plane, Sphere
+from articulated_sim import Box, Capsule, Cylinder, Ellipsoid, HeightField, Plane, Sphere
 from articulated_sim.model.meshes import shape_meshes
 from articulated_sim.model.poses import tree_poses
 from articulated_sim.model.rotations import quaternion_from_matrix
@@ -54,6 +54,15 @@ class ContactTwin(MujocoTwin):
         elif isinstance(solid, Capsule | Cylinder):
             geom.type = getattr(_GEOM, f"mjGEOM_{type(solid).__name__.upper()}")
             geom.size = solid.radius, solid.length / 2, 0
+        elif isinstance(solid, Ellipsoid):
+            geom.type, geom.size = _GEOM.mjGEOM_ELLIPSOID, solid.radii
+        elif isinstance(solid, HeightField):
+            heights, name = solid.heights, f"field{len(self._spec.hfields)}"
+            size = *(np.subtract(heights.shape, 1) * solid.spacing / 2), np.ptp(heights) or 1, 0.1
+            shape = {"nrow": heights.shape[1], "ncol": heights.shape[0]}
+            self._spec.add_hfield(name=name, size=size, userdata=heights.T.ravel(), **shape)
+            geom.type, geom.hfieldname = _GEOM.mjGEOM_HFIELD, name
+            geom.pos[2] += heights.min()
         else:
             vertices = np.concatenate([part.vertices for part in shape_meshes(solid)])
             geom.type, geom.meshname = _GEOM.mjGEOM_MESH, f"mesh{len(self._spec.meshes)}"

@@ -63,7 +63,7 @@ def chain(count):
     return asim.Model("chain", [asim.Link(name, inertia=inertia) for name in names[1:]], joints)
 
 
-def standing_go2(*, primitives=True):
+def standing_go2(*, primitives=True, terrain=None):
     """Return Go2 crouched on a floor, with the file's meshes or with balls for feet and boxes."""
     model = robot("Go2")
     angles = {"hip": 0.0, "thigh": 0.8, "calf": -1.5}
@@ -72,7 +72,58 @@ def standing_go2(*, primitives=True):
     for link in model.links if primitives else ():
         shapes = [_primitive(shape, ball=link.name.endswith("foot")) for shape in link.collisions]
         model = model.with_link(link.name, collisions=shapes)
-    return asim.with_ground(model)
+    return asim.with_ground(model, terrain=terrain)
+
+
+def panda_with_box():
+    """Return Panda with its hand low, beside a loose box that its first joint sweeps away."""
+    model = robot("Panda")
+    for joint, angle in {2: 0.7, 4: -2.0, 6: 2.7}.items():
+        model = model.with_dof(f"panda_joint{joint}", position=angle)
+    model = asim.with_drives(
+        model.with_dofs({n: replace(model.dof(n), drive=None) for n in model.dof_names})
+    )
+    box = asim.solid_object(
+        "box", asim.Box((0.2, 0.2, 0.2)), pose=asim.Frame((0.55, 0.25, 0.1)), mass=1
+    )
+    return asim.with_ground(asim.compose(model, box), friction=0.4)
+
+
+def humanoid():
+    """Return a figure of capsules with 21 driven hinges, standing on a floor."""
+    links, joints = [], []
+
+    def limb(name, parent, at, axes, radius, reach):
+        turn = asim.Frame.from_rpy(np.divide(reach, 2), (0, np.pi / 2 * bool(reach[0]), 0))
+        shape = asim.Shape(asim.Capsule(radius, np.linalg.norm(reach)), frame=turn)
+        for axis in axes:
+            child = name if axis == axes[-1] else f"{name}_{axis}"
+            limits = {"limit": asim.Limit(-1.2, 1.2), "max_effort": 120.0, "armature": 0.01}
+            dof, frame = (
+                asim.Dof(drive=DRIVE, **limits),
+                asim.Frame(at if axis == axes[0] else [0] * 3),
+            )
+            way = np.eye(3)["xyz".index(axis)]
+            joints.append(
+                asim.Joint(child, "revolute", parent, child, parent_frame=frame, axis=way, dofs=dof)
+            )
+            if child != name:
+                links.append(asim.Link(child, inertia=asim.Inertia(0.1, moments=[1e-4] * 3)))
+            parent = child
+        links.append(
+            asim.Link(name, inertia=asim.solid_inertia([shape], density=1000), collisions=[shape])
+        )
+
+    limb("chest", None, None, "", 0.11, (0, 0, 0.25))
+    limb("waist", "chest", (0, 0, -0.13), "zy", 0.07, (0, 0, -0.05))
+    limb("pelvis", "waist", (0, 0, -0.15), "x", 0.09, (0, 0, -0.02))
+    for side, y in ("left", 1), ("right", -1):
+        limb(f"{side}_thigh", "pelvis", (0, 0.1 * y, -0.12), "xzy", 0.06, (0, 0, -0.34))
+        limb(f"{side}_shin", f"{side}_thigh", (0, 0, -0.4), "y", 0.05, (0, 0, -0.3))
+        limb(f"{side}_foot", f"{side}_shin", (-0.05, 0, -0.39), "yx", 0.03, (0.2, 0, 0))
+        limb(f"{side}_arm", "chest", (0, 0.19 * y, 0.2), "xy", 0.04, (0, 0, -0.26))
+        limb(f"{side}_hand", f"{side}_arm", (0, 0, -0.3), "y", 0.03, (0, 0, -0.26))
+    return asim.with_ground(asim.Model("humanoid", links, joints, root="chest", floating=True))
 
 
 def _primitive(shape, *, ball):

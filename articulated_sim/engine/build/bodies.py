@@ -225,6 +225,7 @@ class Bodies:
                     *(min(link.linear_damping, 1 / dt), min(link.angular_damping, 1 / dt)),
                     *(reach if draft.turns else 0.0, _JERK * load),
                     *((joint.break_force, joint.break_torque) if joint else (np.inf, np.inf)),
+                    *(np.inf, 0.0),
                 )
             )
         return np.array(records, item_dtype(Body))

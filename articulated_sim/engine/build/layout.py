@@ -97,6 +97,8 @@ class Layout:
         if leave_out_overlaps(model, self.colliders, self.bodies, self.allocate):
             self.tables |= self.colliders.tables()
         self.touches = bool(self.colliders.pairs.any())
+        table = self.tables["bodies"]
+        table["thickness"], table["extent"] = self.colliders.thicknesses(len(table))
         self.columns = cache(self._columns)
 
     def _claim_coordinates(self, branch: Branch) -> int:
@@ -204,4 +206,7 @@ class Layout:
                 memory.numbers(name)[:] = np.reshape(values, (-1, 1))
         for axis in range(3):
             memory.poses["rotation"][0, axis, axis] = 1.0
+        if target.width > 1 and counts["contact"]:
+            own = {name: shared[name] for name in ("options", "charted") if name in shared}
+            memory.accompany(self.allocate(ONE_WORLD, own, contacts))
         return memory

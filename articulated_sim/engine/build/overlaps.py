@@ -9,12 +9,11 @@ import numpy as np
 from articulated_sim._optional import require
 from articulated_sim.engine.build.bodies import Bodies
 from articulated_sim.engine.build.colliders import Colliders
-from articulated_sim.engine.build.filtering import Mask, alike, listed
 from articulated_sim.engine.tables.memory import Memory
 from articulated_sim.model.frame import inverse_pose
-from articulated_sim.model.machines import connected, ties
 from articulated_sim.model.model import Model
 from articulated_sim.model.poses import start_poses
+from articulated_sim.model.touching import Mask, may_overlap
 
 _TOUCHING = 1e-6  # m: shapes that are drawn to touch may overlap by this much in a file's digits
 
@@ -25,10 +24,7 @@ def leave_out_overlaps(
     """Stop such links from colliding, since they would be thrown apart; return whether any were."""
     if model.contact is None or not colliders.pairs.any():
         return False
-    # Machines as they were built: a joint that breaks must not release an overlap either.
-    included = listed(model, model.contact, model.contact.include)
-    own = alike(connected(model, ties(model))) & ~included
-    if not (suspects := colliders.pairs & colliders.by_shape(own)).any():
+    if not (suspects := colliders.pairs & colliders.spread(may_overlap(model))).any():
         return False
     memory = allocate()
     while (count := _search_at_start(memory, model, bodies)) > len(memory.contacts):
@@ -42,7 +38,7 @@ def _overlapping(memory: Memory, count: int, suspects: Mask) -> Mask:
     """Return which pairs of links overlap in one of these pairs of shapes."""
     links = memory.shapes["link"]
     pairs = memory.contact_pairs[:count][memory.contacts["gap"][:count] < -_TOUCHING]
-    pairs = pairs[suspects[pairs["a"], pairs["b"]]]
+    pairs = pairs[(suspects | suspects.T)[pairs["a"], pairs["b"]]]
     found = np.zeros((len(memory.links),) * 2, bool)
     found[links[pairs["a"]], links[pairs["b"]]] = True
     return found | found.T

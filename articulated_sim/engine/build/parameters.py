@@ -110,6 +110,8 @@ def _choose_stages(memory: Memory, laws: Laws) -> None:
     options["charts"] = m.charted.any()
     options["envelopes"] = used["resistance"].any() or used["max_speed"].any()
     options["soft_limits"] = used["limit_stiffness"].any() or used["limit_damping"].any()
+    options["resistances"] = m.surfaces["spinning"].any() or m.surfaces["rolling"].any()
+    options["lunges"] = np.isfinite(bodies["thickness"]).any()
     options["rebounds"] = used["restitution"].any()
     options["scaled_drives"] = used["acceleration_drive"].any()
     drag = max(bodies["linear_drag"].max(), bodies["angular_drag"].max()) * options["dt"][0]

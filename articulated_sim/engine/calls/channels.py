@@ -5,6 +5,7 @@ A channel joins an array to a table. It is a row of integers, as `rollouts.chann
 
 from __future__ import annotations
 
+from articulated_sim.engine.calls.companions import step_tile
 from articulated_sim.engine.physics.language import (
     Integers,
     entry,
@@ -19,7 +20,7 @@ from articulated_sim.engine.physics.language import (
     where,
 )
 from articulated_sim.engine.physics.spatial import fill
-from articulated_sim.engine.physics.step import count_step, note_settled, refusal, take_step
+from articulated_sim.engine.physics.step import count_step, note_settled, refusal
 from articulated_sim.engine.tables.records import (
     CROWDED,
     DONE,
@@ -75,8 +76,8 @@ def load_tile(w: Workspace, places: Integers, channels: Integers, world: int, la
     """
     for p in range(len(places)):
         repoint(w, places[p, 0], places[p, 1] + world // lane_count(w) * places[p, 2])
-    _transfer(w, channels, LOAD, world, last, 0)
     fill(w.efforts, 0.0)
+    _transfer(w, channels, LOAD, world, last, 0)
 
 
 @inline
@@ -127,7 +128,7 @@ def advance_tiles(
         _prefetch_tile(w, places, channels, world + lanes)
         while step < stop:
             _transfer(w, channels, FEED, world, last, step)
-            status = take_step(w)
+            status = step_tile(w, channels)
             statuses |= 1 << status
             if (status == OVERLOADED) | (status == CROWDED):
                 break

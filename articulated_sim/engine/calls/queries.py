@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from articulated_sim.engine.calls.channels import load_tile
+from articulated_sim.engine.physics.contact.points import contact_wrench
 from articulated_sim.engine.physics.islands import contact_count, is_crowded
 from articulated_sim.engine.physics.joint_loads import find_loads
 from articulated_sim.engine.physics.kinematics import move_bodies, place_bodies, world_moments
@@ -27,7 +28,6 @@ from articulated_sim.engine.physics.queries import (
 )
 from articulated_sim.engine.physics.relative_poses import anchor_pose
 from articulated_sim.engine.physics.spatial import (
-    cross,
     fill,
     put_vec,
     rigid_force,
@@ -75,12 +75,10 @@ def contact_wrenches(w: Workspace, given: int, result: int, path: int) -> bool:
     out = numbers_at(w, result, 6 * len(w.links))
     fill(out, 0.0)
     for c in range(contact_count(w)):
-        pair, force = w.contact_pairs[c], w.contact_axes[c] @ w.borne_forces[c]
-        for shape, side in (pair.a, -1.0), (pair.b, 1.0):
+        for shape, side in (w.contact_pairs[c].a, -1.0), (w.contact_pairs[c].b, 1.0):
             j = w.shapes[shape].link
-            arm = w.contacts[c].position - anchor_pose(w, w.links[j]).position
-            so_far = Spatial(vec_at(out, 6 * j), vec_at(out, 6 * j + 3))
-            _put(out, 6 * j, so_far + side * Spatial(force, cross(arm, force)))
+            wrench = contact_wrench(w, c, w.borne_forces[c], anchor_pose(w, w.links[j]).position)
+            _put(out, 6 * j, Spatial(vec_at(out, 6 * j), vec_at(out, 6 * j + 3)) + side * wrench)
     return True
 
 

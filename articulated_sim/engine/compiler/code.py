@@ -74,14 +74,14 @@ class Code:
         checked: Whether indices are checked.
         place: The file and line that are being translated.
         globals: The lines that go outside the function.
-        calls: Each stage that is called, with the facts that hold there.
+        calls: Each stage that is called, whether for the companion, and the facts that hold there.
     """
 
     def __init__(self, target: Target, result: str, *, checked: bool) -> None:
         self.target, self.result, self.checked, self.place = target, result, checked, ""
         self.number = Kind("float" if target.number == "float32" else "double", target.width)
         self.globals: dict[str, None] = {}
-        self.calls: set[tuple[str, frozenset[Fact]]] = set()
+        self.calls: set[tuple[str, bool, frozenset[Fact]]] = set()
         self.blocks: list[Block] = []
         self._names = 0
         self.block = self.new_block()

@@ -21,7 +21,7 @@ from articulated_sim.engine.compiler import cpu
 from articulated_sim.engine.physics.language import Kernel
 from articulated_sim.engine.tables.memory import Memory
 from articulated_sim.engine.tables.workspace import TABLES
-from articulated_sim.engine.target import Target
+from articulated_sim.engine.target import ONE_WORLD, Target
 from articulated_sim.errors import InputError
 
 _METH_FASTCALL = 0x80
@@ -71,25 +71,26 @@ def bind(
     return _new_function(method, (not holds_gil, memory, memory.address, *first), None)
 
 
-def _link(entry: Kernel, target: Target, quantities: Mapping[str, Any], w: Any) -> None:
+def _link(entry: Kernel, own: Target, quantities: Mapping[str, Any], w: Any) -> None:
     def may_hold(quantity: str, test: str, constant: int) -> bool:
         return quantity not in quantities or getattr(operator, test)(quantities[quantity], constant)
 
-    needed, judged, bar = [entry], {entry.name}, None
+    needed, judged, bar = [(entry, own)], {(entry.name, own)}, None
     with ExitStack() as stack:
-        for done, kernel in enumerate(needed):
+        for done, (kernel, target) in enumerate(needed):
             if (kernel, target) not in _LOADED:
                 if not (compiled := disk.read(kernel, target)):
                     bar = _show_progress(stack, bar, done, len(needed))
                     compiled = _compile(kernel, target)
                 _load(kernel, target, compiled)
-            for name, facts in _LOADED[kernel, target]:
-                if name not in judged and all(may_hold(*fact) for fact in facts):
-                    judged.add(name)
+            for name, alone, facts in _LOADED[kernel, target]:
+                called = ONE_WORLD if alone else target
+                if (name, called) not in judged and all(may_hold(*fact) for fact in facts):
+                    judged.add((name, called))
                     module, _, function = name.rpartition(".")
                     stage = getattr(sys.modules[module], function)
                     if stage.when is None or stage.when(w):
-                        needed.append(stage)
+                        needed.append((stage, called))
 
 
 def _compile(kernel: Kernel, target: Target) -> disk.Entry:
@@ -108,8 +109,8 @@ def _compile(kernel: Kernel, target: Target) -> disk.Entry:
 
 
 def _load(kernel: Kernel, target: Target, compiled: disk.Entry) -> None:
-    for name, _ in compiled.calls:
-        _cell(name, target)
+    for name, alone, _ in compiled.calls:
+        _cell(name, ONE_WORLD if alone else target)
     cpu.load(compiled.code)
     _cell(kernel.name, target).value = cpu.address_of(f"{kernel.name}.{target}")
     _LOADED[kernel, target] = compiled.calls

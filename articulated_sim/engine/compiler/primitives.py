@@ -27,7 +27,6 @@ from articulated_sim.engine.compiler.workspace import (
     Table,
     Tables,
     load,
-    slots,
     store,
 )
 from articulated_sim.engine.physics import language
@@ -163,6 +162,27 @@ def _per_world(code: Code, c: Tables, x: Any) -> Any:
     return code.call(FLOAT, f"llvm.vector.reduce.fmax.v{lanes.width}f64", convert(code, x, lanes))
 
 
+@_means(language.companion)
+def _companion(code: Code, w: Tables) -> Tables:
+    return Tables(alone=True)
+
+
+@_means(language.is_lane)
+def _is_lane(code: Code, w: Tables, lane: Any) -> Value:
+    mask = Kind("i1", width := code.target.width)
+    bits = code.emit(Kind(f"i{width}"), f"trunc {binary(code, 'lshift', 1, lane)} to i{width}")
+    return code.emit(mask, f"bitcast {bits} to {mask}")
+
+
+@_means(language.in_lane)
+def _in_lane(code: Code, x: Any, lane: Any) -> Any:
+    def take(number: Value) -> Value:
+        one = code.emit(Kind(number.kind.element), f"extractelement {number}, {lane}")
+        return one if one.kind == FLOAT else code.emit(FLOAT, f"fpext {one} to double")
+
+    return fieldwise(take, x)
+
+
 @_means(language.floats)
 def _floats(code: Code, table: Table) -> Table:
     length = binary(code, "mul", table.length, table.item.size // FLOAT.size)
@@ -185,13 +205,15 @@ def _integers_at(code: Code, address: Any, length: Any) -> Table:
 
 @_means(language.table_at)
 def _table_at(code: Code, w: Tables, slot: Any, length: Any) -> Table:
-    return Table(load(code, slots(ANYWHERE), slot)[0], length, Item(w.number(code)), ANYWHERE)
+    return Table(
+        load(code, w.slots(code, ANYWHERE), slot)[0], length, Item(w.number(code)), ANYWHERE
+    )
 
 
 @_means(language.repoint)
 def _repoint(code: Code, w: Tables, slot: Any, address: Any) -> None:
-    _, length = load(code, slots(ANYWHERE), slot)
-    store(code, slots(ANYWHERE), slot, (pointer(code, address), length))
+    _, length = load(code, w.slots(code, ANYWHERE), slot)
+    store(code, w.slots(code, ANYWHERE), slot, (pointer(code, address), length))
 
 
 def _lane_places(code: Code, address: Any, stride: Any, last: Any) -> Iterator[tuple[int, Value]]:

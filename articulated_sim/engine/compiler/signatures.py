@@ -17,6 +17,7 @@ from articulated_sim.engine.compiler.workspace import (
 )
 from articulated_sim.engine.physics.language import Integers, Kernel, Matrix, Object, Vector
 from articulated_sim.engine.tables.workspace import Workspace
+from articulated_sim.engine.target import ONE_WORLD
 
 _SHAPES = {
     type(None): None,
@@ -52,10 +53,12 @@ class Signature(NamedTuple):
         kinds = [kind for kind in leaves((POINTER, self.result)) if isinstance(kind, Kind)]
         return Kind(f"{{{', '.join(map(str, kinds))}}}")
 
-    def call(self, code: Code, function: str, arguments: tuple[Any, ...]) -> tuple[Value, Any]:
+    def call(
+        self, code: Code, function: str, arguments: tuple[Any, ...], workspace: Value = W
+    ) -> tuple[Value, Any]:
         """Return the error, which is null if there was none, and the result."""
         values = registers(convert(code, arguments, tuple(self.parameters.values())))
-        listed = ", ".join(map(str, [W, *values]))
+        listed = ", ".join(map(str, [workspace, *values]))
         returned = code.emit(self.returned, f"call {self.returned} {function}({listed})")
         indices = iter(range(len(list(leaves(self.result))) + 1))
 
@@ -75,12 +78,16 @@ def registers(value: Any) -> list[Value]:
     return [leaf for leaf in leaves(value) if isinstance(leaf, Value)]
 
 
-def call_stage(code: Code, kernel: Kernel, arguments: tuple[Any, ...]) -> Any:
-    cell = f'@"{kernel.name}.{code.target}.cell"'
+def call_stage(code: Code, kernel: Kernel, arguments: tuple[Any, ...], facts: Any) -> Any:
+    w, *others = arguments
+    target, number = (ONE_WORLD, FLOAT) if w.alone else (code.target, code.number)
+    code.calls.add((kernel.name, w.alone, facts))
+    cell = f'@"{kernel.name}.{target}.cell"'
     code.globals[f"{cell} = external global ptr"] = None
     function = code.emit(POINTER, f"load ptr, ptr {cell}")
     missing = code.error(RuntimeError, f"{kernel.name} is not linked: its `when` is wrong")
     code.fail_if(code.emit(BOOL, f"icmp eq {function}, null"), missing)
-    error, result = Signature.of(kernel, code.number).call(code, function.name, arguments)
+    given = (Tables(w.packed), *others)
+    error, result = Signature.of(kernel, number).call(code, function.name, given, w.address(code))
     code.fail_if(code.emit(BOOL, f"icmp ne {error}, null"), error)
     return result

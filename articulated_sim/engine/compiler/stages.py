@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from articulated_sim.engine.compiler.code import BOOL, FLOAT, INT, POINTER, Code, Fact, Kind, Value
+from articulated_sim.engine.compiler.code import BOOL, FLOAT, INT, POINTER, Code, Kind, Value
 from articulated_sim.engine.compiler.flow import Flow
 from articulated_sim.engine.compiler.headers import data_of, extent_of
 from articulated_sim.engine.compiler.numbers import binary, compare, convert, fieldwise
@@ -30,7 +30,7 @@ def translate(kernel: Kernel, target: Target, *, checked: bool) -> tuple[str, li
     except TypeError as error:  # in its signature, or what it returns
         where = kernel.function.__code__
         raise KernelError(f"{where.co_filename}:{where.co_firstlineno}: {error}") from error
-    calls: list[tuple[str, list[Fact]]] = sorted((to, sorted(facts)) for to, facts in code.calls)
+    calls = sorted((to, alone, sorted(facts)) for to, alone, facts in code.calls)
     return "\n".join([*code.globals, *functions]), calls
 
 

@@ -387,9 +387,8 @@ class _Translator(ast.NodeVisitor):
         function, arguments = self.visit(node.func), self.values(node.args)
         keywords = {str(keyword.arg): self.visit(keyword.value) for keyword in node.keywords}
         if isinstance(function, Kernel):
-            self.code.calls.add((function.name, self.flow.facts))
             given = _bound(function.function, *arguments, **keywords)
-            return call_stage(self.code, function, tuple(given.values()))
+            return call_stage(self.code, function, tuple(given.values()), self.flow.facts)
         if hasattr(function, "inline"):
             return expand(self.flow, function, *arguments, **keywords)
         if hasattr(function, "_fields") or getattr(function, "__name__", "") == "_replace":

@@ -66,12 +66,26 @@ class Grid(NamedTuple):
 
 @dataclass(frozen=True)
 class Tables:
-    """The workspace. If `packed`, the lanes hold coordinates of one world."""
+    """The workspace. If `packed`, the lanes hold coordinates of one world.
+
+    If `alone`, it is a tile's companion, which has one world.
+    """
 
     packed: bool = False
+    alone: bool = False
+
+    def address(self, code: Code) -> Value:
+        if not self.alone:
+            return W
+        address = load(code, Tables().attribute(code, "companion"), 0)
+        return code.emit(POINTER, f"inttoptr {address} to ptr")
+
+    def slots(self, code: Code, region: str) -> Table:
+        """Return the workspace as a table of addresses and lengths."""
+        return Table(self.address(code), len(TABLES), Item((POINTER, INT)), region)
 
     def number(self, code: Code) -> Kind:
-        return Kind("double", LANES) if self.packed else code.number
+        return Kind("double", LANES) if self.packed else FLOAT if self.alone else code.number
 
     def attribute(self, code: Code, name: str) -> Any:
         if name == "zero":
@@ -80,11 +94,12 @@ class Tables:
             raise AttributeError(f"the workspace has no table {name!r}")
         declared = TABLES[name]
         packs = self.packed and declared.per in ("coordinate", "parameter")
-        number = self.number(code) if packs else code.number if declared.per_world else FLOAT
+        own = self.number(code) if packs or self.alone else code.number
+        number = own if packs or declared.per_world else FLOAT
         region = ANYWHERE if declared.per == "memory" else name  # which spans other tables
         if declared.life in (SHARED, PARAMETER) and declared.per != "world":
             region = CONSTANT
-        address, length = load(code, slots(CONSTANT), SLOTS[name])
+        address, length = load(code, self.slots(code, CONSTANT), SLOTS[name])
         length.quantity = f"len({name})"
         if packs:
             length = code.emit(INT, f"udiv {binary(code, 'add', length, LANES - 1)}, {LANES}")
@@ -96,11 +111,6 @@ class Tables:
             if getattr(getattr(record, field), "kind", None) == INT:
                 getattr(record, field).quantity = f"{name}.{field}"
         return record
-
-
-def slots(region: str) -> Table:
-    """Return the workspace as a table of addresses and lengths."""
-    return Table(W, len(TABLES), Item((POINTER, INT)), region)
 
 
 def checked(code: Code, index: Any, length: Any) -> Value:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 
+from articulated_sim.engine.physics.collision.lunges import find_lunges
 from articulated_sim.engine.physics.collision.search import find_contacts
 from articulated_sim.engine.physics.contact.law import write_contact_laws
 from articulated_sim.engine.physics.contact.points import prepare_contacts
@@ -24,6 +25,7 @@ from articulated_sim.engine.physics.language import (
     anywhere,
     by_precision,
     inline,
+    lane_count,
     maximum,
     packed,
     per_world,
@@ -42,7 +44,7 @@ from articulated_sim.engine.tables.workspace import Workspace
 _BRISK, _BRISK_UNSETTLED = 0.02, 4e-6  # rad in a step
 _JOLT = 0.2  # rad/s: an impact that was not foreseen, however short the step
 _AT_REST = 1e-13, 0.0  # rad/s or m/s
-_MOST_PASSES = 8
+_MOST_PASSES, _MOST_SEARCHES = 8, 3
 _REWEIGH = 256.0  # steps between estimates of how stiff each spring is for its inertia
 
 
@@ -55,15 +57,43 @@ def _load(w: Workspace) -> None:
         add_link_wrenches(w)
 
 
+@stage
+def _measure_contacts(w: Workspace) -> None:
+    find_contacts(w)
+    prepare_contacts(w)
+    find_islands(w)
+    write_contact_laws(w)
+
+
+@stage
+def _follow_lunges(w: Workspace) -> None:
+    """After a solve, search farther and solve again while a body might pass through something."""
+    c = packed(w)
+    for _ in range(_MOST_SEARCHES):
+        lunges = find_lunges(w)
+        if lane_count(w) > 1:
+            w.behind[0] = maximum(w.behind[0], lunges)
+        if lane_count(w) > 1 or not lunges:
+            break
+        copy(c.velocities, c.tangents)
+        copy(c.start_velocities, c.velocities)
+        move_bodies(w)
+        _measure_contacts(w)
+        copy(c.tangents, c.velocities)
+        if is_crowded(w):
+            break
+        _load(w)
+        prepare_laws(w)
+        solve(w, w.zero + 1.0, True)
+    fill(w.lunges, 0.0)
+
+
 @inline
 def _measure(w: Workspace) -> None:
     """Find the rows and the contacts of bodies that have been placed and moved."""
     measure(w)
     if len(w.contacts):
-        find_contacts(w)
-        prepare_contacts(w)
-        find_islands(w)
-        write_contact_laws(w)
+        _measure_contacts(w)
 
 
 @inline
@@ -101,6 +131,12 @@ def _overloaded(w: Workspace) -> bool:
 def _finish(w: Workspace, doubtful: Number, time: float) -> bool:
     """Take the solved step, and move for that time. Return whether a joint might break."""
     c, h = packed(w), w.options.dt
+    if w.options.lunges:
+        _follow_lunges(w)
+    if is_crowded(w):
+        return False
+    if lane_count(w) > 1 and anywhere(w.behind[0] != 0.0):
+        copy(w.memory, w.kept_memory)
     record_efforts(w, 0.0, 1.0)
     overloaded, w.residual[0], bounces = _overloaded(w), w.miss[0], c.zero
     if w.options.rebounds:
@@ -109,6 +145,7 @@ def _finish(w: Workspace, doubtful: Number, time: float) -> bool:
     doubtful += per_world(c, bounces) + where(w.miss[0] > w.options.tolerance, 1.0, 0.0)
     for island in range(w.island_count[0] if len(w.contacts) else 0):
         doubtful += w.island_bounces[island]
+    doubtful = where(w.behind[0] != 0.0, 0.0, doubtful)
     if anywhere(doubtful != 0.0):
         audit_work(w, where(doubtful != 0.0, 1.0, 0.0))
     # What rests on contacts stops dead, so that the same forces serve again, to the last bit.

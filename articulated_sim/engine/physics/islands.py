@@ -6,6 +6,7 @@ import math
 from typing import Any
 
 from articulated_sim.engine.physics.language import inline, lane_count, maximum, minimum, stage
+from articulated_sim.engine.physics.sorting import sort_by_keys
 from articulated_sim.engine.tables.records import Span, Vec
 from articulated_sim.engine.tables.workspace import Workspace
 
@@ -130,11 +131,6 @@ def _order_by_place(w: Workspace, island: int) -> None:
         low, high = minimum(low, _place(w, order[j])), maximum(high, _place(w, order[j]))
     size = high - low
     axis = 0 if size.x >= max(size.y, size.z) else 1 if size.y >= size.z else 2
-    for stride in 301, 132, 57, 23, 10, 4, 1:  # Shell's sort
-        for j in range(first + stride, stop):
-            assembly, hole = order[j], j
-            key = _place(w, assembly)[axis]
-            while hole >= first + stride and _place(w, order[hole - stride])[axis] > key:
-                order[hole] = order[hole - stride]
-                hole -= stride
-            order[hole] = assembly
+    for j in range(first, stop):
+        w.assembly_keys[j] = _place(w, order[j])[axis]
+    sort_by_keys(order, w.assembly_keys, first, stop)

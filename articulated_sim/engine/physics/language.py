@@ -138,6 +138,20 @@ def per_world(c: Any, x: Number) -> Number:
     return x
 
 
+def companion(w: Any) -> Any:
+    """Return a tile's workspace for one world. It serves for tables, and for calling stages."""
+
+
+def is_lane(w: Any, lane: int) -> Any:
+    """Return a mask that is true in one world."""
+    return True
+
+
+def in_lane(x: Any, lane: int) -> Any:
+    """Return one world's part of a number or a record, as floats."""
+    return x
+
+
 # Raw memory: how users' arrays get into lanes, and a workspace is pointed at a tile of worlds.
 
 

@@ -51,6 +51,7 @@ from articulated_sim.engine.tables.records import Number, Search
 from articulated_sim.engine.tables.workspace import Workspace
 
 SHARP = 5  # trials on the laws as they are
+_PATIENCE = 5  # trials in a tile with contacts, after which a world is left to go on alone
 _CLOSING = 4  # trials after the last iteration, to keep within the limits
 _HALVINGS = 6  # of a step, in the line search
 _SHARPENING = 0.2  # the most that the smoothing keeps of itself, after a good step
@@ -109,6 +110,7 @@ def _solve(w: Workspace, due: Number, refactor: bool) -> Number:
 
 @stage
 def _iterate(w: Workspace, due: Number) -> Number:
+    patience = _PATIENCE if len(w.contacts) and w.stepping[0] else 0
     if not len(w.contacts):
         find_islands(w)
     zero, trials = w.zero, w.zero + 1.0
@@ -120,7 +122,9 @@ def _iterate(w: Workspace, due: Number) -> Number:
             if anywhere(w.searches[island].busy != 0.0):
                 _review(w, island, trial)
                 busy = maximum(busy, w.searches[island].busy)
-        if not anywhere(busy != 0.0):
+        if lane_count(w) > 1 and trial == patience:
+            w.behind[0] = maximum(w.behind[0], busy)
+        if not anywhere(busy != 0.0) or (lane_count(w) > 1 and trial == patience):
             break
         trials += busy
         if update_active_set(w) or w.rounding[0]:

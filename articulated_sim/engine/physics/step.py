@@ -18,6 +18,7 @@ from articulated_sim.engine.physics.language import (
     entry,
     floats,
     inline,
+    lane_count,
     maximum,
     packed,
     per_world,
@@ -123,9 +124,11 @@ def take_step(w: Workspace) -> int:
         for _ in range(2):  # loads lag by a step, so the first step needs some to start from
             solve_instant(w)
         _excuse(w, due)
+    w.stepping[0] = 1
     overloaded = (
         euler(w) if integrator == EULER else midpoint(w) if integrator == MIDPOINT else rk4(w)
     )
+    w.stepping[0] = 0
     if overloaded and w.watching[0]:
         _undo(w, True)
         status = OVERLOADED
@@ -150,6 +153,8 @@ def take_step(w: Workspace) -> int:
         short = (w.residual[0] > w.options.tolerance) & (w.failed[0] == 0.0)
         w.unconverged_steps[0] += where(short, 1.0, 0.0)
         w.age[0] += 1.0
+        if lane_count(w) > 1 and anywhere(w.behind[0] != 0.0):
+            _excuse(w, 1.0 - w.behind[0])
     if w.options.charts:
         leave_charts(w, status != CROWDED)
     return status

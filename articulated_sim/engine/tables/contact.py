@@ -44,7 +44,7 @@ class Entry(NamedTuple):
 
 class ContactTables:
     old_contact_count = table(MEMORY, "world")
-    old_pairs = table(MEMORY, "contact")  # a * shapes + b
+    old_pairs = table(MEMORY, "contact")  # see physics/contact/points.py
     old_points = table(MEMORY, "contact", Vec)
     old_forces = table(MEMORY, "contact", Vec)
 

@@ -61,6 +61,7 @@ class Memory(Workspace):
         self.counts, rows = dict(counts), counts["row"]
         self.counts.update(one=1, world=1, pair=2, row_and_one=rows + 1, row_by_row=rows * rows)
         self.counts["row_by_coordinate"] = rows * self.count
+        self.companions: list[Memory] = []
         vars(self).update(given or {})
         if "parameters" not in vars(self):
             room = len(PARAMETERS) * padded(self.count)
@@ -92,6 +93,11 @@ class Memory(Workspace):
             self.places[name] = slice(start, start := start + rooms[name])
             shape = *shapes[name], *self.memory.shape[1:]
             setattr(self, name, self.memory[self.places[name]].reshape(shape))
+
+    def accompany(self, companion: Memory) -> None:
+        """Give a tile a workspace for one world, for the work that its lanes cannot share."""
+        self.companions.append(companion)
+        self.companion[0] = companion.address
 
     def tables(self, *lives: Life) -> dict[str, Any]:
         """Return the arrays that have one of these lives."""

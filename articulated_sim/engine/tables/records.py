@@ -82,6 +82,8 @@ class Body(NamedTuple):
     most_tension: float  # that counts for that [N]: more is a passing blow
     break_force: float
     break_torque: float
+    thickness: float  # of its thinnest shape that might pass through another, from its centre [m]
+    extent: float  # of those shapes, from its origin [m]
 
 
 class Anchor(NamedTuple):
@@ -203,6 +205,7 @@ CURVED = 4.0
 
 EULER, MIDPOINT, RK4 = range(3)
 
+SINKS = {"float64": 1e-6, "float32": 5e-6}  # m: see `Options`
 AT_REST = 1e-9  # rad/s or m/s: below this, friction is static
 FASTEST = 1e12  # rad/s or m/s: anything faster has diverged
 IMPLIED = 1e-4  # a row is redundant if less of it is new: files give angles to about five digits
@@ -227,6 +230,7 @@ class Options(NamedTuple):
 
     dt: float
     tolerance: float
+    sink: float  # [m]: how far an island's whole weight presses one contact in
     iterations: int
     integrator: int
     charts: int  # some ball joint moves by the rate of its rotation vector
@@ -234,6 +238,8 @@ class Options(NamedTuple):
     soft_limits: int
     rebounds: int
     scaled_drives: int
+    resistances: int  # some surface resists spinning or rolling
+    lunges: int  # some shape might pass through another
     drag: int
     second_pass: int  # loops and heavy drag solve for the mean velocity, and foresee none
     link_wrenches: int

@@ -44,6 +44,7 @@ class SolverTables:
     island_coordinates = table(SCRATCH, "assembly", Span)
     island_contacts = table(SCRATCH, "assembly", Span)
     listed_assemblies = table(SCRATCH, "assembly", int)
+    assembly_keys = table(SCRATCH, "assembly")  # to sort those by
     listed_coordinates = table(SCRATCH, "member", int)
     listed_contacts = table(SCRATCH, "contact", int)
     searches = table(SCRATCH, "assembly", Search)

@@ -11,6 +11,8 @@ class StateTables:
 
     steps = table(SHARED, "world", int)
     charting = table(SHARED, "world", int)  # whether charted balls now hold chart rates
+    companion = table(SHARED, "world", int)  # the address of a tile's workspace for one world
+    stepping = table(SHARED, "world", int)  # whether a step is being taken, and not tried
     watching = table(SHARED, "world", int)  # whether a step stops for an overloaded joint
 
     positions = table(STATE)  # q [rad]
@@ -36,6 +38,7 @@ class StateTables:
     residual = table(MEMORY, "world")  # [rad/s or rad]
     unconverged_steps = table(MEMORY, "world")
     failed = table(MEMORY, "world")  # 1 + the coordinate that diverged
+    behind = table(MEMORY, "world")  # whether its tile has left this step to its companion
     settled_positions = table(MEMORY)  # as the last step left them, if the model has rows
     settled_velocities = table(MEMORY)
     memory = table(SCRATCH, "memory")  # all MEMORY tables, end to end

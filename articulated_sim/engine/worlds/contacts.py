@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from articulated_sim.engine.tables.shapes import POINT
 from articulated_sim.engine.worlds import links
 from articulated_sim.engine.worlds.world import World
 from articulated_sim.model.rotations import Array
@@ -47,11 +48,16 @@ def _solved(world: World) -> tuple[NDArray[np.int64], NDArray[Any], Array]:
     return touching, memory.contacts[:count], forces
 
 
+def _are_points(world: World, count: int) -> NDArray[np.bool_]:
+    """Return which contacts have a force. The others have a torque in its place."""
+    return world.memory.contact_kinds[:count] == POINT
+
+
 def find_contacts(world: World) -> Contacts:
     if world.layout.touches:
         world.probe()
     touching, found, forces = _solved(world)
-    keep = forces.any(axis=1) | (found["gap"] < _TOUCHING)
+    keep = (forces.any(axis=1) | (found["gap"] < _TOUCHING)) & _are_points(world, len(found))
     names = world.model.link_names
     pairs = tuple((names[a], names[b]) for a, b in touching[keep].tolist())
     found = found[keep]
@@ -64,6 +70,8 @@ def probed_wrenches(world: World) -> Array:
     """Return the last probe's net contact wrench on each link, about the world's origin."""
     touching, found, forces = _solved(world)
     wrenches = np.hstack([forces, links.cross(found["position"], forces)])
+    resists = ~_are_points(world, len(found))
+    wrenches[resists] = np.pad(forces[resists], ((0, 0), (3, 0)))
     total = np.zeros((len(world.model.links), 6))
     np.add.at(total, touching[:, 1], wrenches)
     np.subtract.at(total, touching[:, 0], wrenches)

@@ -16,7 +16,7 @@ from articulated_sim.engine.calls.answers import PROBING, Question
 from articulated_sim.engine.calls.rollouts import Tape, channel, channel_table
 from articulated_sim.engine.inputs import Mask
 from articulated_sim.engine.tables.memory import Memory, aligned_zeros, item_dtype
-from articulated_sim.engine.tables.records import CROWDED, LOAD, STORE
+from articulated_sim.engine.tables.records import CROWDED, LOAD, SINKS, STORE
 from articulated_sim.engine.tables.workspace import INPUTS, SLOTS, STATE, TABLES
 from articulated_sim.engine.target import Target
 from articulated_sim.engine.worlds.world import World
@@ -46,6 +46,7 @@ class Tiles:
         self._target, self._layout, self._threads = target, world.layout, min(threads, tiles)
         self._laws = {name: values.copy() for name, values in laws_of(single).items()}
         self._shared = {"options": single.options.copy(), "charted": single.charted.copy()}
+        self._shared["options"]["sink"] = SINKS[target.number]
         self.state = np.empty((len(STATE), worlds, single.count), target.number)
         self.tables = dict(zip(STATE, self.state, strict=True))
         self.varied: dict[str, Array] = {}
@@ -85,8 +86,9 @@ class Tiles:
 
     def _workspace(self, contacts: int) -> Memory:
         memory = self._layout.allocate(self._target, self._shared, contacts)
-        for name, values in self._laws.items():
-            memory.numbers(name)[: memory.count] = values[:, None]
+        for each in memory, *memory.companions:
+            for name, values in self._laws.items():
+                each.numbers(name)[: each.count] = values[:, None]
         memory.watching[0] = True
         return memory
 
@@ -94,7 +96,8 @@ class Tiles:
         """Load these tables for each world from now on. The others cost no memory traffic."""
         self.varied.update(tables)
         self._shared["options"]["link_wrenches"] = "link_wrenches" in self.varied
-        loaded = {name: self.tables[name] for name in INPUTS} | self.varied
+        kept = STATE if self._room else INPUTS  # a step with contacts may be left half done
+        loaded = {name: self.tables[name] for name in kept} | self.varied
         stored = {name: self.tables[name] for name in ("positions", "velocities", "efforts")}
         self._channels = channel_table(
             [

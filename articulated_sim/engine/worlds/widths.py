@@ -33,8 +33,8 @@ def target_for(layout: Layout, dtype: np.dtype[Any]) -> Target:
     reasons = [
         f"joint {joint.name!r} can break" for joint in layout.model.joints if joint.breakable
     ]
-    if not layout.colliders.wide:
-        reasons.append("it has contacts other than those of primitive shapes with planes")
+    if layout.colliders.joins(layout.tables["body_assemblies"]):
+        reasons.append("it has separate bodies that may touch each other")
     if dtype == np.float64:
         return ONE_WORLD if reasons else DOUBLE_LANES
     if reasons:

@@ -17,7 +17,7 @@ from articulated_sim.engine.settings import Backend, Integrator, Settings
 from articulated_sim.engine.snapshot import Event, Snapshot, misfit, part_names
 from articulated_sim.engine.tables.declaration import Life
 from articulated_sim.engine.tables.memory import Memory, aligned_zeros, padded
-from articulated_sim.engine.tables.records import RETUNED, STATUSES
+from articulated_sim.engine.tables.records import RETUNED, SINKS, STATUSES
 from articulated_sim.engine.tables.workspace import PARAMETERS, STATE, TABLES
 from articulated_sim.errors import InputError
 from articulated_sim.model.model import Model
@@ -76,7 +76,7 @@ class World:
         for name in "dt", "iterations", "tolerance":
             memory.options[name] = getattr(settings, name)
         memory.options["integrator"] = list(Integrator).index(settings.integrator)
-        memory.watching[0] = True
+        memory.options["sink"], memory.watching[0] = SINKS["float64"], True
         self.positions = memory.positions[: memory.count]
         self.velocities = memory.velocities[: memory.count]
         if self.vary:

@@ -1,4 +1,5 @@
 """From the poses of bodies to a list of contact points, as a function of the state alone.
 
-Only `planes.py` runs on SIMD lanes. The rest runs for one world at a time, and branches freely.
+The broad phase and `planes.py` run on SIMD lanes. From `pairs.py` on, the search is for one world
+at a time, and branches freely.
 """

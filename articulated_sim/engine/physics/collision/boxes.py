@@ -6,7 +6,7 @@ import math
 
 from articulated_sim.engine.physics.collision.contacts import FLUSH, farthest_reach, fineness
 from articulated_sim.engine.physics.collision.convex import touch_convex
-from articulated_sim.engine.physics.collision.manifold import emit_manifold
+from articulated_sim.engine.physics.collision.manifold import REFUSE, emit_manifold
 from articulated_sim.engine.physics.collision.meetings import boxes_meet
 from articulated_sim.engine.physics.language import inline, sqrt, stage
 from articulated_sim.engine.physics.spatial import cross, dot, sign, transpose
@@ -67,5 +67,5 @@ def touch_boxes(w: Workspace, a: int, b: int) -> None:
     normal = sign(dot(axis, offset)) * (first.rotation @ axis)
     w.closest[0] = Contact(Vec(math.nan, math.nan, math.nan), normal, gap)
     # Boxes that are apart may be closest at a corner, along none of the axes.
-    if not emit_manifold(w, a, b, False):
+    if not emit_manifold(w, a, b, REFUSE):
         touch_convex(w, a, b)

@@ -4,25 +4,21 @@ from __future__ import annotations
 
 import math
 
-from articulated_sim.engine.physics.language import anywhere, inline, minimum, where
+from articulated_sim.engine.physics.language import anywhere, inline, stage, where
 from articulated_sim.engine.physics.spatial import TINY, cross, dot, norm
 from articulated_sim.engine.tables.records import Number, Pose, Vec
-from articulated_sim.engine.tables.shapes import DEFAULT_FRICTION, Contact, Placed, ShapePair
+from articulated_sim.engine.tables.shapes import (
+    POINT,
+    ROLLING,
+    SPINNING,
+    Contact,
+    Placed,
+    ShapePair,
+)
 from articulated_sim.engine.tables.workspace import Workspace
 
 FLUSH = 100.0  # times the fineness: how closely two faces lie in one plane to slide past
 LOOKAHEAD = 1.5  # steps: the midpoint rule looks from half-way through one to the end of the next
-
-
-@inline
-def pair_surface(w: Workspace, a: int, b: int) -> tuple[Number, float]:
-    """Return the friction and the restitution between two shapes: the lesser and the greater."""
-    friction = w.zero + math.inf
-    for s in a, b:
-        given = w.contact_friction[w.shapes[s].link]
-        friction = minimum(friction, where(given == given, given, w.shapes[s].friction))
-    restitution = max(w.shapes[a].restitution, w.shapes[b].restitution)
-    return where(friction < math.inf, friction, DEFAULT_FRICTION), restitution
 
 
 @inline
@@ -35,7 +31,9 @@ def place_shape(w: Workspace, s: int) -> Placed:
     fall = (
         time * time * abs(w.bodies[shape.body].gravity) * norm(w.gravity[0]) if shape.body else 0.0
     )
-    return Placed(pose, shift, time * shape.swing * norm(twist.angular) + fall)
+    return Placed(
+        pose, shift, time * shape.swing * norm(twist.angular) + fall + w.lunges[shape.body]
+    )
 
 
 @inline
@@ -46,7 +44,8 @@ def emit(w: Workspace, a: int, b: int, on_b: Vec, normal: Vec, gap: Number, reac
         count = w.contact_count[0]
         w.contact_count[0] = count + 1
         if count < len(w.contacts):
-            w.contact_pairs[count], w.contact_weights[count] = ShapePair(a, b), 1.0
+            w.contact_pairs[count], w.contact_kinds[count] = ShapePair(a, b), POINT
+            w.contact_weights[count] = 1.0
             position = on_b - (0.5 * gap) * normal
             w.contacts[count] = Contact(position, normal, where(near, gap, math.inf))
 
@@ -68,8 +67,31 @@ def fill_line(w: Workspace, first: int) -> None:
         w.contact_count[0] = stop + 1
         if stop < len(w.contacts):
             gap = where(count == 2.0, 0.5 * total.gap, math.inf)
-            w.contact_pairs[stop], w.contact_weights[stop] = w.contact_pairs[first], 2.0
+            w.contact_pairs[stop], w.contact_kinds[stop] = w.contact_pairs[first], POINT
+            w.contact_weights[stop] = 2.0
             w.contacts[stop] = Contact(0.5 * total.position, w.contacts[first].normal, gap)
+
+
+@inline
+def add_resistances(w: Workspace, first: int) -> None:
+    """Let the pair that was listed from `first` on resist spinning and rolling, if it should."""
+    if w.options.resistances and first < w.contact_count[0] <= len(w.contacts):
+        _add_resistances(w, first)
+
+
+@stage
+def _add_resistances(w: Workspace, first: int) -> None:
+    nearest, pair = w.contacts[first], w.contact_pairs[first]
+    for c in range(first + 1, w.contact_count[0]):
+        nearest = where(w.contacts[c].gap < nearest.gap, w.contacts[c], nearest)
+    a, b = w.surfaces[pair.a], w.surfaces[pair.b]
+    for kind, length in (SPINNING, a.spinning + b.spinning), (ROLLING, a.rolling + b.rolling):
+        c = w.contact_count[0]
+        w.contact_count[0] += length > 0.0
+        if length > 0.0 and c < len(w.contacts):
+            w.contact_pairs[c], w.contact_kinds[c], w.contact_weights[c] = pair, kind, 1.0
+            gap = where(nearest.gap < math.inf, 0.0, math.inf)
+            w.contacts[c] = Contact(nearest.position, nearest.normal, gap)
 
 
 @inline

@@ -8,10 +8,13 @@ from __future__ import annotations
 
 import math
 
-from articulated_sim.engine.physics.collision.contacts import FLUSH, farthest_reach, fineness
+from articulated_sim.engine.physics.collision.contacts import FLUSH, farthest_reach, fineness, unit
 from articulated_sim.engine.physics.collision.depth import find_depth
 from articulated_sim.engine.physics.collision.distance import find_distance
+from articulated_sim.engine.physics.collision.hulls import top_vertex
 from articulated_sim.engine.physics.collision.manifold import (
+    ACCEPT,
+    WITNESS,
     emit_manifold,
     outline_normal,
     write_outline,
@@ -19,11 +22,12 @@ from articulated_sim.engine.physics.collision.manifold import (
 from articulated_sim.engine.physics.collision.meetings import convex_shapes_meet
 from articulated_sim.engine.physics.collision.support import gap_along
 from articulated_sim.engine.physics.language import inline, stage
-from articulated_sim.engine.physics.spatial import dot, sign
-from articulated_sim.engine.tables.shapes import BOX, CYLINDER, Contact
+from articulated_sim.engine.physics.spatial import dot, sign, transpose
+from articulated_sim.engine.tables.records import Vec
+from articulated_sim.engine.tables.shapes import BOX, CYLINDER, HULL, Contact
 from articulated_sim.engine.tables.workspace import Workspace
 
-_BESIDE = 0.1  # the cosine below which a normal runs along a face
+_FACING = 1.0 - 1e-12  # the cosine above which a normal is that of a face
 _SIDE_ON = 1e-7  # the cosine between a normal and a cylinder's axis, below which it meets the side
 
 
@@ -60,21 +64,37 @@ def _by_axes(w: Workspace, a: int, b: int, reach: float) -> Contact:
     return Contact(position - _barrel(w, b) * normal, normal, gap)
 
 
+@stage
+def _is_flush(w: Workspace, a: int, b: int, normal: Vec) -> bool:
+    """Return whether the shapes just touch along a normal, and if so make it that of `closest`."""
+    gap = gap_along(w, a, b, 0, normal, False) - w.shapes[a].radius - w.shapes[b].radius
+    if abs(gap) < FLUSH * fineness(w, a, b):
+        w.closest[0] = Contact(w.closest[0].position, normal, gap)
+        return True
+    return False
+
+
 @inline
-def _slides_past(w: Workspace, a: int, b: int, closest: Contact, flush: float) -> bool:
-    """Return whether a shape skims the plane of a box's face from beside it, as at a seam."""
-    position, normal, gap = closest
-    for s, side, point in (a, 1.0, position - gap * normal), (b, -1.0, position):
-        rotation, center = w.placed[s].pose
-        for k in range(3 if w.shapes[s].kind == BOX and gap > -flush else 0):
-            height = dot(rotation[k], point - center)
-            if (
-                abs(dot(rotation[k], normal)) < _BESIDE
-                and abs(height) > w.shapes[s].half[k] - flush
-            ):
-                skim = gap_along(w, a, b, 0, (side * sign(height)) * rotation[k], False)
-                if abs(skim - w.shapes[a].radius - w.shapes[b].radius) < flush:
-                    return True
+def _skims(w: Workspace, a: int, b: int, s: int, point: Vec) -> bool:
+    """Return whether the other shape skims the plane of a face of s that is at `point`.
+
+    So it does as it nears a seam in a floor, where the next tile's edge must not trip it.
+    """
+    shape, (rotation, center), side = w.shapes[s], w.placed[s].pose, 1.0 if s == a else -1.0
+    own, flush = transpose(rotation) @ (point - center), FLUSH * fineness(w, a, b)
+    outward = side * (transpose(rotation) @ w.closest[0].normal)
+    for k in range(0 if shape.kind == BOX else 2, 3 if BOX <= shape.kind <= CYLINDER else 0):
+        beside = abs(outward[k]) < _FACING and abs(own[k]) > shape.half[k] - flush
+        if beside and _is_flush(w, a, b, (side * sign(own[k])) * rotation[k]):
+            return True
+    if shape.kind == HULL and not w.body_assemblies[shape.body]:
+        other = transpose(rotation) @ (w.placed[a + b - s].pose.position - point)
+        vertex = w.hull_vertices[top_vertex(w, shape.first, outward + unit(other, outward))]
+        for k in range(vertex.middle, vertex.stop):
+            normal = w.hull_faces[w.hull_indices[k]].normal
+            beside = dot(normal, outward) < _FACING and dot(normal, vertex.position - own) < flush
+            if beside and _is_flush(w, a, b, side * (rotation @ normal)):
+                return True
     return False
 
 
@@ -97,6 +117,9 @@ def touch_convex(w: Workspace, a: int, b: int) -> None:
             best = w.closest[0]
     if best.gap <= reach:
         position, normal, gap = best
-        w.closest[0] = Contact(position - w.shapes[b].radius * normal, normal, gap - radii)
-        if not _slides_past(w, a, b, w.closest[0], FLUSH * fine):
-            emit_manifold(w, a, b, True)
+        position, gap = position - w.shapes[b].radius * normal, gap - radii
+        w.closest[0], skims = Contact(position, normal, gap), False
+        for index in range(2 if gap > -FLUSH * fine else 0):
+            point = position - index * gap * normal
+            skims = skims or _skims(w, a, b, a if index else b, point)
+        emit_manifold(w, a, b, ACCEPT if skims else WITNESS)

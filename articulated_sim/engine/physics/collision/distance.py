@@ -13,7 +13,7 @@ from articulated_sim.engine.physics.collision.support import (
 from articulated_sim.engine.physics.language import inline, stage
 from articulated_sim.engine.physics.spatial import cross, dot, norm
 from articulated_sim.engine.tables.records import Vec
-from articulated_sim.engine.tables.shapes import Contact
+from articulated_sim.engine.tables.shapes import MESH, Contact
 from articulated_sim.engine.tables.workspace import Workspace
 
 _ITERATIONS = 100  # polyhedra need a few; the rim of a cylinder converges only linearly
@@ -49,6 +49,8 @@ def find_distance(w: Workspace, a: int, b: int, reach: float, thin: bool) -> Non
     """
     corners, fine = w.corners, fineness(w, a, b)
     center = w.placed[b].pose.position
+    if w.shapes[b].kind >= MESH:
+        center = w.triangle[0] @ Vec(1 / 3, 1 / 3, 1 / 3)
     normal = unit(center - w.placed[a].pose.position, Vec(0.0, 0.0, 1.0))
     w.closest[0] = Contact(center, normal, -math.inf)
     try_normal(w, a, b, 0, normal, thin)

@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 
 from articulated_sim.engine.physics.collision.meetings import hulls_meet_planes
-from articulated_sim.engine.physics.collision.planes import approach_plane
 from articulated_sim.engine.physics.collision.reduction import emit_outline
 from articulated_sim.engine.physics.language import inline, stage
 from articulated_sim.engine.physics.spatial import dot, transpose
@@ -63,11 +62,10 @@ def _next_vertex(w: Workspace, first: int, direction: Vec) -> int:
 @stage(when=hulls_meet_planes)
 def touch_plane_with_hull(w: Workspace, a: int, b: int) -> None:
     """Use the lowest face, and with a triangle also the vertex that would land next."""
-    normal, rotation, center, height, reach = approach_plane(w, a, b)
-    down = -(transpose(rotation) @ normal)
-    if height - dot(abs(down), w.shapes[b].half) > reach:
-        return
-    face = w.hull_faces[top_face(w, w.shapes[b].first_vertex, down)]
+    (rotation, foot), normal, reach = w.placed[a]
+    center, down = w.placed[b].pose.position, -(transpose(rotation) @ normal)
+    height = dot(normal, center - foot)
+    face = w.hull_faces[top_face(w, w.shapes[b].first, down)]
     count = max(face.stop - face.first, MOST_POINTS)
     for k in range(count):
         own = face.first + k < face.stop

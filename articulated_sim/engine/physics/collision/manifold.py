@@ -11,13 +11,23 @@ import math
 
 from articulated_sim.engine.physics.collision.contacts import fineness, reach_along, unit
 from articulated_sim.engine.physics.collision.hulls import top_face
-from articulated_sim.engine.physics.collision.planes import END_ON, box_face, radial
+from articulated_sim.engine.physics.collision.planes import END_ON, box_face, ellipsoid_top, radial
 from articulated_sim.engine.physics.collision.reduction import emit_outline
 from articulated_sim.engine.physics.language import inline, stage
 from articulated_sim.engine.physics.spatial import cross, dot, norm, sign, transpose
 from articulated_sim.engine.tables.records import Vec
-from articulated_sim.engine.tables.shapes import BOX, CAPSULE, CYLINDER, RIM_POINTS, SPHERE
+from articulated_sim.engine.tables.shapes import (
+    BOX,
+    CAPSULE,
+    CYLINDER,
+    ELLIPSOID,
+    MESH,
+    RIM_POINTS,
+    SPHERE,
+)
 from articulated_sim.engine.tables.workspace import Workspace
+
+WITNESS, REFUSE, ACCEPT = range(3)
 
 _COSINE, _SINE = math.cos(math.tau / RIM_POINTS), math.sin(math.tau / RIM_POINTS)
 _STEEPEST = 0.1  # the cosine to the normal below which a face is no use for measuring gaps
@@ -44,6 +54,15 @@ def write_outline(w: Workspace, s: int, start: int, side: float) -> int:
     elif shape.kind <= CAPSULE:
         middle, count = center + shape.radius * direction, 1 if shape.kind == SPHERE else 2
         points[start], points[start + 1] = middle - end, middle + end
+    elif shape.kind == ELLIPSOID:
+        top = ellipsoid_top(shape.half, transpose(rotation) @ direction)
+        points[start], count = center + rotation @ top, 1
+    elif shape.kind >= MESH:
+        p, q, r = w.triangle[0]
+        normal, count = unit(cross(q - p, r - p), direction), 3
+        if dot(normal, direction) < 0.0:
+            normal, q, r = -normal, r, q
+        points[start], points[start + 1], points[start + 2] = p, q, r
     elif shape.kind == CYLINDER and abs(cosine) <= END_ON:
         middle, count = center + shape.half.x * radial(rotation, direction), 2
         points[start], points[start + 1] = middle - end, middle + end
@@ -53,10 +72,10 @@ def write_outline(w: Workspace, s: int, start: int, side: float) -> int:
         for k in range(count):
             points[start + k], rim = middle + rim, _COSINE * rim + _SINE * cross(normal, rim)
     else:
-        top = w.hull_faces[top_face(w, shape.first_vertex, transpose(rotation) @ direction)]
-        normal, count = rotation @ top.normal, top.stop - top.first
+        facet = w.hull_faces[top_face(w, shape.first, transpose(rotation) @ direction)]
+        normal, count = rotation @ facet.normal, facet.stop - facet.first
         for k in range(count):
-            vertex = w.hull_vertices[w.hull_indices[top.first + k]]
+            vertex = w.hull_vertices[w.hull_indices[facet.first + k]]
             points[start + k] = center + rotation @ vertex.position
     points[start + len(points) // 3 - 1] = normal
     return count
@@ -119,11 +138,11 @@ def _clip_to_segment(w: Workspace, second: int, normal: Vec, fine: float) -> int
 
 
 @stage
-def emit_manifold(w: Workspace, a: int, b: int, witnessed: bool) -> bool:
+def emit_manifold(w: Workspace, a: int, b: int, lacking: int) -> bool:
     """Add the contacts along the normal of `w.closest`.
 
-    If they lack its gap, add its position too, as a point of b. If that is not `witnessed` and
-    the shapes are apart, add nothing and return False.
+    `lacking` says what to do if they lack its gap: WITNESS adds its position too, as a point of b.
+    REFUSE adds nothing, unless they overlap, and returns False. ACCEPT adds them as they are.
     """
     witness, normal, gap = w.closest[0]
     second, fine = len(w.outline) // 3, fineness(w, a, b)
@@ -148,10 +167,10 @@ def emit_manifold(w: Workspace, a: int, b: int, witnessed: bool) -> bool:
     for k in range(count):
         least = min(least, w.outline_gaps[k])
     if least > gap + fine:
-        if witnessed:
+        if lacking == WITNESS:
             w.outline[start + count], w.outline_gaps[count] = witness, gap
             count += 1
-        elif gap > 0.0 or count == 0:
+        elif lacking == REFUSE and (gap > 0.0 or count == 0):
             return False
     emit_outline(w, a, b, start, count, normal, reach_along(w, a, b, normal))
     return True

@@ -1,4 +1,4 @@
-"""A plane against a sphere, a capsule, a box or a cylinder, for one world or for SIMD lanes."""
+"""A plane against a sphere, a capsule, a box, a cylinder or an ellipsoid, in any lanes."""
 
 from __future__ import annotations
 
@@ -6,6 +6,7 @@ from typing import Any
 
 from articulated_sim.engine.physics.collision.contacts import (
     LOOKAHEAD,
+    add_resistances,
     emit,
     fill_line,
     place_shape,
@@ -13,7 +14,7 @@ from articulated_sim.engine.physics.collision.contacts import (
 from articulated_sim.engine.physics.language import anywhere, inline, maximum, sqrt, stage, where
 from articulated_sim.engine.physics.spatial import cross, dot, norm, sign, transpose
 from articulated_sim.engine.tables.records import Mat, Number, Vec
-from articulated_sim.engine.tables.shapes import BOX, CAPSULE, CYLINDER, SPHERE
+from articulated_sim.engine.tables.shapes import BOX, CAPSULE, ELLIPSOID, HULL, SPHERE, Placed
 from articulated_sim.engine.tables.workspace import Workspace
 
 _UPRIGHT = 1e-6  # rad: with less tilt a cylinder's points stay put on it, whatever the round-off
@@ -32,6 +33,12 @@ def box_face(rotation: Mat, half: Vec, direction: Vec) -> tuple[Vec, Vec, Vec]:
 
 
 @inline
+def ellipsoid_top(radii: Vec, direction: Vec) -> Vec:
+    """Return an ellipsoid's farthest point along a direction, in its own axes."""
+    return (1.0 / norm(radii * direction)) * radii * radii * direction
+
+
+@inline
 def radial(rotation: Mat, direction: Vec) -> Vec:
     """Return the unit vector across a cylinder's axis that points most along `direction`."""
     x, y = dot(rotation.x, direction), dot(rotation.y, direction)
@@ -41,9 +48,11 @@ def radial(rotation: Mat, direction: Vec) -> Vec:
 
 
 @inline
-def approach_plane(w: Workspace, a: int, b: int) -> tuple[Vec, Mat, Vec, Number, Number]:
+def approach_plane(
+    w: Workspace, a: int, b: int, placed: Placed
+) -> tuple[Vec, Mat, Vec, Number, Number]:
     """Return the plane's normal, and the shape's rotation, centre, height and reach."""
-    plane, (pose, shift, slack) = w.shapes[a], place_shape(w, b)
+    plane, (pose, shift, slack) = w.shapes[a], placed
     normal = w.zero + plane.pose.rotation.z
     origin = w.zero + plane.pose.position
     if plane.body:
@@ -63,9 +72,9 @@ def touch_planes(w: Workspace, first: int) -> int:
     for index in range(first, len(w.plane_pairs)):
         a, b = w.plane_pairs[index]
         shape = w.shapes[b]
-        if shape.kind > CYLINDER:
+        if shape.kind == HULL:
             return index
-        normal, rotation, center, height, reach = approach_plane(w, a, b)
+        normal, rotation, center, height, reach = approach_plane(w, a, b, place_shape(w, b))
         if not anywhere(height - (shape.swing + shape.radius) <= reach):
             continue
         points, count = _lowest_points(shape.kind, shape.half, rotation, -normal)
@@ -74,6 +83,7 @@ def touch_planes(w: Workspace, first: int) -> int:
             arm = points[k] - shape.radius * normal
             emit(w, a, b, center + arm, normal, height + dot(normal, arm), reach)
         fill_line(w, listed)
+        add_resistances(w, listed)
     return len(w.plane_pairs)
 
 
@@ -83,6 +93,9 @@ def _lowest_points(kind: int, half: Vec, rotation: Mat, down: Vec) -> tuple[Any,
     end = half.z * rotation.z
     if kind == SPHERE:
         return (end, end, end, end), 1
+    if kind == ELLIPSOID:
+        lowest = rotation @ ellipsoid_top(half, transpose(rotation) @ down)
+        return (lowest, end, end, end), 1
     if kind == CAPSULE:
         return (-end, end, end, end), 2
     if kind == BOX:

@@ -1,8 +1,9 @@
-"""Pairs with a closed form: spheres and capsules, and a sphere with a box or a cylinder."""
+"""Pairs with a closed form: spheres and capsules, and a sphere with what has flat faces."""
 
 from __future__ import annotations
 
 from articulated_sim.engine.physics.collision.contacts import (
+    FLUSH,
     emit,
     fineness,
     perpendicular,
@@ -10,10 +11,11 @@ from articulated_sim.engine.physics.collision.contacts import (
     unit,
 )
 from articulated_sim.engine.physics.collision.meetings import rounds_meet
+from articulated_sim.engine.physics.collision.support import nearest_on_triangle
 from articulated_sim.engine.physics.language import inline, stage
 from articulated_sim.engine.physics.spatial import TINY, clip, cross, dot, norm, sign, transpose
 from articulated_sim.engine.tables.records import Vec
-from articulated_sim.engine.tables.shapes import BOX, CAPSULE
+from articulated_sim.engine.tables.shapes import BOX, CAPSULE, MESH
 from articulated_sim.engine.tables.workspace import Workspace
 
 _SIDE_BY_SIDE = 0.99  # the cosine above which two capsules may touch at both ends
@@ -52,7 +54,22 @@ def _touch_sphere(w: Workspace, a: int, b: int) -> None:
     else:
         nearest, outward = _nearest_on_cylinder(point, half)
     normal, gap = -(rotation @ outward), dot(outward, point - nearest) - w.shapes[a].radius
+    # A sphere that skims the plane of a face from beside it, as at a seam, must not trip.
+    skims = abs(abs(point) - half - w.shapes[a].radius)
+    skim = min(skims) if w.shapes[b].kind == BOX else skims.z
+    edged = max(abs(outward)) < 1.0 if w.shapes[b].kind == BOX else 0.0 < abs(outward.z) < 1.0
+    if edged and skim < FLUSH * fineness(w, a, b):
+        return
     emit(w, a, b, center + rotation @ nearest, normal, gap, reach_along(w, a, b, normal))
+
+
+@inline
+def _touch_triangle(w: Workspace, a: int, b: int) -> None:
+    center, (p, q, r) = w.placed[a].pose.position, w.triangle[0]
+    offset = nearest_on_triangle(p - center, q - center, r - center)[1]
+    normal = unit(offset, unit(cross(r - p, q - p), offset))
+    gap = norm(offset) - w.shapes[a].radius
+    emit(w, a, b, center + offset, normal, gap, reach_along(w, a, b, normal))
 
 
 @inline
@@ -93,5 +110,7 @@ def _touch_cores(w: Workspace, a: int, b: int) -> None:
 def touch_rounds(w: Workspace, a: int, b: int) -> None:
     if w.shapes[b].kind <= CAPSULE:
         _touch_cores(w, a, b)
+    elif w.shapes[b].kind >= MESH:
+        _touch_triangle(w, a, b)
     else:
         _touch_sphere(w, a, b)

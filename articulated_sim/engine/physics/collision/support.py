@@ -4,19 +4,26 @@ from __future__ import annotations
 
 from articulated_sim.engine.physics.collision.contacts import unit
 from articulated_sim.engine.physics.collision.hulls import top_vertex
+from articulated_sim.engine.physics.collision.planes import ellipsoid_top
 from articulated_sim.engine.physics.language import inline, stage
 from articulated_sim.engine.physics.spatial import TINY, clip, cross, dot, sign, transpose
 from articulated_sim.engine.tables.records import Vec
-from articulated_sim.engine.tables.shapes import CYLINDER, HULL, Contact, Corner
+from articulated_sim.engine.tables.shapes import CYLINDER, ELLIPSOID, HULL, MESH, Contact, Corner
 from articulated_sim.engine.tables.workspace import Workspace
 
 
 @inline
-def _top_point(w: Workspace, s: int, direction: Vec, thin: bool) -> Vec:
+def top_point(w: Workspace, s: int, direction: Vec, thin: bool) -> Vec:
+    """Return the farthest point of a core along a direction. A mesh is its triangle in hand."""
     shape, (rotation, center) = w.shapes[s], w.placed[s].pose
+    if shape.kind >= MESH:
+        x, y, z = transpose(w.triangle[0]) @ direction
+        return w.triangle[0][0 if x >= max(y, z) else 1 if y >= z else 2]
     x, y, z = local = transpose(rotation) @ direction
     if shape.kind == HULL:
-        point = w.hull_vertices[top_vertex(w, shape.first_vertex, local)].position
+        point = w.hull_vertices[top_vertex(w, shape.first, local)].position
+    elif shape.kind == ELLIPSOID:
+        point = ellipsoid_top(shape.half, local)
     elif shape.kind == CYLINDER:
         outward = unit(Vec(x, y, 0.0), Vec(1.0, 0.0, 0.0))
         point = (0.0 if thin else shape.half.x) * outward + Vec(0.0, 0.0, sign(z) * shape.half.z)
@@ -29,8 +36,8 @@ def _top_point(w: Workspace, s: int, direction: Vec, thin: bool) -> Vec:
 def _find_corner(
     w: Workspace, a: int, b: int, slot: int, x: float, y: float, z: float, thin: bool
 ) -> None:
-    on_a = _top_point(w, a, Vec(x, y, z), thin)
-    w.corners[slot] = Corner(on_a - _top_point(w, b, Vec(-x, -y, -z), thin), on_a)
+    on_a = top_point(w, a, Vec(x, y, z), thin)
+    w.corners[slot] = Corner(on_a - top_point(w, b, Vec(-x, -y, -z), thin), on_a)
 
 
 @inline

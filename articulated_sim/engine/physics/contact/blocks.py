@@ -11,6 +11,7 @@ from articulated_sim.engine.physics.islands import contact_bodies
 from articulated_sim.engine.physics.language import anywhere, inline, sqrt, stage
 from articulated_sim.engine.physics.spatial import cross_columns, dot, outer, transpose
 from articulated_sim.engine.tables.records import Mat, Span, Vec
+from articulated_sim.engine.tables.shapes import POINT
 from articulated_sim.engine.tables.workspace import Workspace
 
 
@@ -74,6 +75,8 @@ def _factor_jacobian(w: Workspace, c: int, j: int) -> int:
     torques = cross_columns(point - w.poses[i].position, forces)
     other_forces = -forces
     other_torques = cross_columns(point - w.poses[other].position, other_forces)
+    if w.contact_kinds[c] != POINT:
+        forces, torques, other_forces, other_torques = 0.0 * forces, forces, 0.0 * forces, -forces
     while True:
         i, other = i * (w.body_assemblies[i] > 0), other * (w.body_assemblies[other] > 0)
         if i == other:  # the two sides have met

@@ -11,8 +11,8 @@ from __future__ import annotations
 import math
 from typing import NamedTuple
 
-from articulated_sim.engine.physics.collision.contacts import pair_surface
 from articulated_sim.engine.physics.contact.points import press_bodies, relative_motion
+from articulated_sim.engine.physics.contact.surfaces import contact_surface
 from articulated_sim.engine.physics.islands import body_island, contact_bodies, is_pile, touches
 from articulated_sim.engine.physics.language import (
     by_precision,
@@ -27,12 +27,12 @@ from articulated_sim.engine.physics.smoothing import Branch, constant, greater, 
 from articulated_sim.engine.physics.spatial import clip, dot, tiny
 from articulated_sim.engine.tables.contact import ContactLaw, ContactState
 from articulated_sim.engine.tables.records import Mat, Number, Vec
+from articulated_sim.engine.tables.shapes import POINT
 from articulated_sim.engine.tables.workspace import Workspace
 
 G = 9.81  # m/s^2: weighs an island, whatever the world's gravity
-SLOP = 2e-5, 1e-4  # m: a deeper overlap is no spring's doing, and is parted after the step
-_SINK = 1e-6, 5e-6  # m: how far an island's whole weight presses one contact in
-_OVERLOAD = 5.0  # times `_SINK`: a blow or a grip that would press farther stiffens the island,
+SLOP = 20.0  # sinks: a deeper overlap is no spring's doing, and is parted after the step
+_OVERLOAD = 5.0  # sinks: a blow or a grip that would press farther stiffens the island,
 _STIFFEST = 1e4  # by up to this
 _DAMPING = 30.0  # the least ``k T h`` over the island's mass: no step is short enough to ring
 _BOUNCE_THRESHOLD = 0.1  # m/s: slower impacts don't bounce, so that bodies come to rest
@@ -55,7 +55,7 @@ def _reduced_mass(w: Workspace, c: int, least: Number) -> Number:
 @inline
 def _clearance(w: Workspace, c: int, relaxation: float) -> Number:
     """Return the speed of approach at which a contact begins to press."""
-    gap, slop = w.contacts[c].gap, by_precision(w.zero, SLOP[0], SLOP[1])
+    gap, slop = w.contacts[c].gap, SLOP * w.options.sink
     return where(
         gap > 0.0, minimum(gap, 1e3) / w.options.dt, where(gap > -slop, gap / relaxation, 0.0)
     )
@@ -65,7 +65,7 @@ def _clearance(w: Workspace, c: int, relaxation: float) -> Number:
 def _relaxation(w: Workspace) -> float:
     """Return T."""
     h = w.options.dt
-    return max(h, _DAMPING * by_precision(w.zero, _SINK[0], _SINK[1]) / (G * h))
+    return max(h, _DAMPING * w.options.sink / (G * h))
 
 
 @inline
@@ -81,15 +81,16 @@ def _write_island_laws(w: Workspace, island: int) -> None:
         fastest = maximum(fastest, where((last > 0.0) | (blow > 0.0), dot(rate, rate), 0.0))
     w.island_speeds[island], w.island_forces[island] = sqrt(fastest), hardest
     load = clip(hardest / _OVERLOAD, G * mass, _STIFFEST * G * mass)
-    softness = by_precision(load, _SINK[0], _SINK[1]) / (load * relaxation * h)
+    softness = w.options.sink / (load * relaxation * h)
     for j in range(span.first, span.stop):
         c = w.listed_contacts[j]
-        friction, restitution = pair_surface(w, w.contact_pairs[c].a, w.contact_pairs[c].b)
+        friction, restitution = contact_surface(w, c)
         rate, last, own = w.contact_rates[c], w.contact_forces[c], softness / w.contact_weights[c]
         clearance = _clearance(w, c, relaxation)
         bounces = (rate.x < -maximum(clearance, _BOUNCE_THRESHOLD)) & (restitution > 0.0)
         approach = rate.x + where(bounces, restitution * rate.x, clearance)
-        rest = Vec(-approach / h, own * last.y - rate.y / h, own * last.z - rate.z / h)
+        pressing = -approach / h if w.contact_kinds[c] == POINT else own * last.x
+        rest = Vec(pressing, own * last.y - rate.y / h, own * last.z - rate.z / h)
         w.contact_laws[c] = ContactLaw(rest, where(bounces, 0.0, own), own, w.zero + friction)
         w.island_bounces[island] = where(bounces, 1.0, w.island_bounces[island])
 
@@ -112,7 +113,8 @@ def stop_bouncing(w: Workspace, island: int, due: Number) -> None:
     for j in range(span.first, span.stop):
         c = w.listed_contacts[j]
         law, approach = w.contact_laws[c], w.contact_rates[c].x + _clearance(w, c, _relaxation(w))
-        rest = Vec(-approach / w.options.dt, law.rest.y, law.rest.z)
+        pressing = -approach / w.options.dt if w.contact_kinds[c] == POINT else law.rest.x
+        rest = Vec(pressing, law.rest.y, law.rest.z)
         inelastic = ContactLaw(rest, law.softness, law.softness, law.friction)
         w.contact_laws[c] = where(due != 0.0, inelastic, law)
 

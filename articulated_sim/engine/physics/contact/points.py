@@ -4,10 +4,19 @@ from __future__ import annotations
 
 import math
 
+from articulated_sim.engine.physics.contact.surfaces import contact_axes
 from articulated_sim.engine.physics.islands import contact_bodies, contact_count, touches
 from articulated_sim.engine.physics.language import anywhere, inline, stage, where
-from articulated_sim.engine.physics.spatial import copy, cross, dot, motion_at, sign, transpose
-from articulated_sim.engine.tables.records import Mat, Number, Spatial, Vec
+from articulated_sim.engine.physics.spatial import (
+    copy,
+    cross,
+    dot,
+    motion_at,
+    tiny,
+    transpose,
+)
+from articulated_sim.engine.tables.records import Number, Spatial, Vec
+from articulated_sim.engine.tables.shapes import POINT
 from articulated_sim.engine.tables.workspace import Workspace
 
 
@@ -15,23 +24,27 @@ from articulated_sim.engine.tables.workspace import Workspace
 def relative_motion(w: Workspace, c: int, motions: Number) -> Vec:
     """Return b's velocity or added acceleration at a contact, less a's, in the contact's axes."""
     (a, b), point = contact_bodies(w, c), w.contacts[c].position
+    if w.contact_kinds[c] != POINT:
+        return transpose(w.contact_axes[c]) @ (motions[b].angular - motions[a].angular)
     on_a = motion_at(motions[a], point - w.poses[a].position).linear
     on_b = motion_at(motions[b], point - w.poses[b].position).linear
     return transpose(w.contact_axes[c]) @ (on_b - on_a)
 
 
 @inline
-def _axes(normal: Vec) -> Mat:
-    """Complete a unit vector to a frame with no branch (Duff et al., 2017)."""
-    side = sign(normal.z)
-    slant = -normal.x / (side + normal.z)
-    tangent = Vec(1.0 + side * slant * normal.x, side * slant * normal.y, -side * normal.x)
-    return Mat(normal, tangent, cross(normal, tangent))
+def contact_wrench(w: Workspace, c: int, force: Vec, about: Vec) -> Spatial:
+    """Return what a contact's force, in its axes, does to b about a point."""
+    world = w.contact_axes[c] @ force
+    if w.contact_kinds[c] != POINT:
+        return Spatial(0.0 * world, world)
+    return Spatial(world, cross(w.contacts[c].position - about, world))
 
 
 @inline
 def _pair(w: Workspace, c: int) -> float:
-    return float(w.contact_pairs[c].a * len(w.shapes) + w.contact_pairs[c].b)
+    """Return a number that rises along the list, and is shared by one kind of one pair."""
+    a, b = w.contact_pairs[c]
+    return float((min(a, b) * len(w.shapes) + max(a, b)) * 3 + w.contact_kinds[c])
 
 
 @inline
@@ -48,7 +61,9 @@ def _inherit(w: Workspace, old: int, first: int, stop: int, same_pair: Number) -
     for c in range(first, stop):
         inherits = same_pair & (heir == c)
         if anywhere(inherits):
-            force = transpose(w.contact_axes[c]) @ w.old_forces[old]
+            x, y, z = axes = w.contact_axes[c]
+            force = transpose(axes) @ w.old_forces[old]
+            force /= Vec(dot(x, x), dot(y, y), dot(z, z)) + tiny(w.zero)
             w.contact_forces[c] += where(inherits, force, 0.0)
 
 
@@ -57,9 +72,9 @@ def prepare_contacts(w: Workspace) -> None:
     """Measure the contacts that were found, and start them from the last step's forces."""
     count = contact_count(w)
     for c in range(count):
-        w.contact_axes[c], w.contact_forces[c] = _axes(w.contacts[c].normal), 0.0
+        w.contact_axes[c], w.contact_forces[c] = contact_axes(w, c), 0.0
         w.contact_rates[c] = relative_motion(w, c, w.twists)
-    old = first = 0
+    old, first, borne = 0, 0, w.zero
     while first < count:  # both lists are sorted by pair
         stop, pair = first + 1, _pair(w, first)
         while stop < count and _pair(w, stop) == pair:
@@ -70,6 +85,13 @@ def prepare_contacts(w: Workspace) -> None:
                 break
             _inherit(w, old, first, stop, known & (w.old_pairs[old] == pair))
             old += 1
+        if w.contact_kinds[first] == POINT:
+            borne = w.zero
+            for c in range(first, stop if w.options.resistances else 0):
+                borne += w.contact_forces[c].x
+        else:  # a resistance is bounded by what its pair bore in the last step
+            _, y, z = w.contact_forces[first]
+            w.contact_forces[first] = Vec(borne, y, z)
         first = stop
 
 
@@ -81,11 +103,10 @@ def press_bodies(w: Workspace, loaded: bool) -> None:
     else:
         copy(w.unpressed_forces, w.bias_forces)
     for c in range(contact_count(w)):
-        (a, b), point, own = contact_bodies(w, c), w.contacts[c].position, w.contact_forces[c]
+        (a, b), own = contact_bodies(w, c), w.contact_forces[c]
         if anywhere(dot(own, own) != 0.0):
-            force = w.contact_axes[c] @ own
-            w.bias_forces[a] += Spatial(force, cross(point - w.poses[a].position, force))
-            w.bias_forces[b] -= Spatial(force, cross(point - w.poses[b].position, force))
+            w.bias_forces[a] += contact_wrench(w, c, own, w.poses[a].position)
+            w.bias_forces[b] -= contact_wrench(w, c, own, w.poses[b].position)
 
 
 @stage

@@ -137,7 +137,7 @@ def _final_gap(w: Workspace, c: int) -> Number:
 
 @inline
 def _part_island(w: Workspace, island: int, due: Number) -> None:
-    zero, span, slop = w.zero, w.island_contacts[island], by_precision(w.zero, SLOP[0], SLOP[1])
+    zero, span, slop = w.zero, w.island_contacts[island], SLOP * w.options.sink
     count = _write_rows(w, island)
     for j in range(span.first, span.stop):
         c = w.listed_contacts[j]
@@ -156,7 +156,7 @@ def _part_island(w: Workspace, island: int, due: Number) -> None:
 @stage
 def part_overlaps(w: Workspace) -> None:
     """After a step, move shapes that overlap deeply apart. No velocity is added."""
-    c, slop, parted = packed(w), by_precision(w.zero, SLOP[0], SLOP[1]), w.zero != 0.0
+    c, slop, parted = packed(w), SLOP * w.options.sink, w.zero != 0.0
     for island in range(w.island_count[0]):
         span, deep = w.island_contacts[island], w.zero != 0.0
         for j in range(span.first, span.stop):
