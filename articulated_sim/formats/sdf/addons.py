@@ -17,13 +17,14 @@ from articulated_sim.formats.report import within
 from articulated_sim.formats.sdf.joints import weld
 from articulated_sim.formats.sdf.scopes import MODEL, Entry, Scope
 from articulated_sim.formats.sdf.tags import Tag
+from articulated_sim.model.couplings import Mimic
 from articulated_sim.model.model import Model
 
 # Those that only report, that every simulator has in it, or that hand the joints to ros2_control.
 _IDLE = re.compile(
-    r"physics|usercommands|scenebroadcaster|sensors?|contact|imu(sensor)?|navsat|altimeter|"
-    r"magnetometer|airpressure|forcetorque|ftsensor|p3d|state|logrecord|label|"
-    r".*publisher|(ros)?2?control"
+    r"physics|usercommands|scenebroadcaster|contact|navsat|altimeter|magnetometer|airpressure|"
+    r"forcetorque|p3d|state|logrecord|label|realsense.*|.*(sensors?|imu|gps|odometry|publisher)|"
+    r"(.*ros2?)?control"
 )
 
 
@@ -97,5 +98,30 @@ def _detachable_joint(model: Model, addon: Addon) -> Model:
     return model.adding(replace(weld(name, parent, child, child.pose), closes_loop=True))
 
 
+def _mimic_joint(model: Model, addon: Addon) -> Model:
+    """Gazebo Classic follows no ``<mimic>``, so files have this plugin beside one, or instead."""
+    tag = addon.tag
+    leader, follower = (
+        addon.scope.look_up(tag[x].text, ("joint",)) for x in ("joint", "mimicJoint")
+    )
+    if follower and follower.name in model.followers:
+        return model
+    if not (
+        leader
+        and follower
+        and leader != follower
+        and {leader.name, follower.name} <= set(model.dof_names)
+    ):
+        message = "A mimic plugin does not name two joints that move, and is left out. Correct it."
+        tag.report.warn("plugin_ignored", addon.owner.name, message)
+        return model
+    ratio, offset = tag["multiplier"].number(1.0), tag["offset"].number(0.0)
+    return model.adding(Mimic(follower.name, leader.name, multiplier=ratio, offset=offset))
+
+
 SENSORS: dict[str, Callable[[Model, Addon], Model]] = {}
-PLUGINS: dict[str, Callable[[Model, Addon], Model]] = {"detachablejoint": _detachable_joint}
+PLUGINS: dict[str, Callable[[Model, Addon], Model]] = {
+    "detachablejoint": _detachable_joint,
+    "roboticsgroupgazebomimicjointplugin": _mimic_joint,
+    "roboticsgroupupatrasgazebomimicjointplugin": _mimic_joint,
+}

@@ -24,6 +24,7 @@ from articulated_sim.formats.sdf.resources import Resources
 from articulated_sim.formats.sdf.scopes import Scope
 from articulated_sim.formats.sdf.state import State, read_state
 from articulated_sim.formats.sdf.tags import Tag
+from articulated_sim.model.contact import ContactRules
 from articulated_sim.model.frame import Frame
 from articulated_sim.model.joint import Joint
 from articulated_sim.model.link import Link
@@ -66,6 +67,9 @@ def read_sdf(
     x, y, z = (top.tag["gravity"] or _physics(top.tag)["gravity"]).numbers(*_GRAVITY)
     model = with_addons(model.replace(gravity=(x, y, z)), contents.addons)
     model = with_contact(model, contents.masks, _aloof(model, contents))
+    scenery = any(x.collisions and contents.entries[x.name].scope.static for x in contents.links)
+    if scenery and not model.contact:  # it is there for a robot to be placed in
+        model = model.replace(contact=ContactRules())
     note_missing_meshes(model.links, report)
     return model.replace(notes=report.findings)
 

@@ -41,7 +41,7 @@ _DIALECT = Dialect(
     stiffness=("kp", "stiffness"),
     friction=None,
 )
-_SURFACE = ("mu", "mu1", "mu2", "fdir1", "restitution_coefficient", "collision")
+_SURFACE = ("mu", "mu1", "mu2", "fdir1", "restitution_coefficient", "collision", "surface")
 _OF_LINK = (*SETTINGS, *_SURFACE, "selfCollide", "turnGravityOff", "dampingFactor")
 _OF_JOINT = ("springStiffness", "springReference")
 

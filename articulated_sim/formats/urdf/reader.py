@@ -136,7 +136,7 @@ def read_plain(robot: Element, resources: Resources, report: Report) -> Model:
 def _note_lacking(robot: Element, report: Report) -> None:
     """Name what other simulators read here, and that would change the motion."""
     lacking = [x.tag for x in robot.findall("mujoco/*") if x.tag not in _OF_MUJOCO]
-    for tag in lacking + [x.tag for x in robot if x.tag == "drake:collision_filter_group"]:
+    for tag in lacking + [x.tag for x in robot if x.tag.endswith("collision_filter_group")]:
         message = f"<{tag}> is not simulated, so the motion may differ from its own simulator's."
         report.warn("not_simulated", report.file_name, message)
 

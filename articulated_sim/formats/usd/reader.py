@@ -127,14 +127,17 @@ def _with_contacts(
     merged: dict[str, list[str]] = defaultdict(list)  # groups of one mergeGroup act as one
     for item in sets:
         merged[item.prim.value("physics:mergeGroup") or item.prim.path].append(item.prim.path)
-    first = {path: paths[0] for paths in merged.values() for path in paths}
+    fellows = {path: paths for paths in merged.values() for path in paths}
     for item in sets:
         query = Usd.CollectionAPI(item.prim.usd, "colliders").ComputeMembershipQuery()
         inside = (x for x in scene.items[1:] if query.IsPathIncluded(x.prim.usd.GetPath()))
-        groups.setdefault(own := first[item.prim.path], []).extend(shapes(inside))
-        listed = {first.get(path) for path in item.prim.targets("physics:filteredGroups")}
+        groups[item.prim.path] = shapes(inside)
+        named = item.prim.targets("physics:filteredGroups")
+        listed = {fellow for path in named for fellow in fellows.get(path, ())}
         invert = bool(item.prim.value("physics:invertFilteredGroups"))
-        apart += [(own, other) for other in set(first.values()) if (other in listed) != invert]
+        apart += [
+            (a, b) for a in fellows[item.prim.path] for b in fellows if (b in listed) != invert
+        ]
     for item in (item for item in scene.items if item.prim.has("PhysicsFilteredPairsAPI")):
         for path in item.prim.targets(role := "physics:filteredPairs"):
             with within(item.prim.path):

@@ -38,4 +38,11 @@
   <ros2_control><joint name="j"><command_interface name="position"/>
     <state_interface name="position"><param name="initial_value">0.7</param></state_interface></joint></ros2_control>
   <gazebo reference="a"><mu1>1</mu1><mu2 value="0.5"/></gazebo>
+  <link name="spare"/><joint name="spare" type="continuous"><parent link="world"/><child link="spare"/><limit acceleration="1" jerk="2"/></joint>
+  <gazebo reference="spare"><springStiffness>5</springStiffness><gravity>0</gravity><sensor name="s" type="imu"/></gazebo>
+  <gazebo>
+    <link name="strut"><pose>0 0 1 0 0 0</pose></link>
+    <joint name="strut" type="ball"><parent>spare</parent><child>strut</child></joint>
+    <plugin name="d" filename="gz-sim-detachable-joint-system"><parent_link>spare</parent_link><child_model>__model__</child_model><child_link>strut</child_link></plugin>
+  </gazebo>
 </robot>

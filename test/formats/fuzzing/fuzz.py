@@ -26,6 +26,7 @@ READERS = {
     "unity-yaml": (seeds.unity_yaml, mutations.of_yaml),
     "unity-json": (seeds.unity_json, mutations.of_json),
     "urdf": (seeds.urdf, mutations.of_xml),
+    "sdf": (seeds.sdf, mutations.of_xml),
     "gltf": (seeds.gltf, mutations.of_json),
     "usd": (seeds.usd, mutations.of_usd),
     "json": (seeds.native, mutations.of_json),

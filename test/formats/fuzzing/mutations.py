@@ -69,6 +69,10 @@ def of_xml(rng, text, donor):
         key, action = rng.choice([*element.attrib] or ["value"]), rng.randrange(9)
         if (patch := robot.find("articulated_sim")) is not None and rng.random() < 0.3:
             patch.text = of_json(rng, original := parse_xml(text.encode())[-1].text, original)
+        elif (element.text or "").strip() and rng.random() < 0.7:  # SDF has its values there
+            texts = [x.text for x in elements if (x.text or "").strip()]
+            edited = _NUMBER.sub(lambda x: _maybe(rng, x[0]), element.text)
+            element.text = rng.choice([edited, edited, str(rng.choice(VALUES)), rng.choice(texts)])
         elif action == 0:
             element.attrib.pop(key, None)
         elif action == 1:

@@ -3,6 +3,7 @@
 import base64
 import json
 import re
+import shutil
 from pathlib import Path
 
 from formats.samples import glb_json, random_tree, with_everything
@@ -26,12 +27,22 @@ def _texts(*paths):
 
 
 def native(folder):
-    return _texts(*_saved(folder, ".json"), HERE.parent / "versions" / "version_1.json")
+    return _texts(
+        *_saved(folder, ".json"),
+        HERE.parent / "versions" / "version_1.json",
+        HERE.parent / "versions" / "version_2.json",
+    )
 
 
 def urdf(folder):
     cases = sorted(HERE.parent.glob("urdf/cases/*.urdf"))
     return _texts(*_saved(folder, ".urdf"), *cases, *[HERE / "dialects.urdf"] * 6)
+
+
+def sdf(folder):
+    cases = HERE.parent / "sdf" / "cases"
+    shutil.copytree(cases / "models", folder / "models", dirs_exist_ok=True)
+    return _texts(*sorted(cases.rglob("*.sdf")), *[HERE / "saved.world"] * 3)
 
 
 def unity_json(folder):

@@ -61,7 +61,7 @@ def test_a_mesh_is_not_read_beyond_its_data(edits):
 
 def test_a_version_of_thousands_of_digits():
     text = f'<robot name="r"><link name="a"/><articulated_sim version="{"9" * 5000}"/></robot>'
-    with pytest.raises(asim.ModelError, match='Give it version="1"'):
+    with pytest.raises(asim.ModelError, match='Give it version="2"'):
         asim.load(text)
 
 

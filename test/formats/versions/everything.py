@@ -98,8 +98,10 @@ def everything(version=2):
         )
         hull = asim.Shape(asim.Mesh("package://nowhere/part.stl"), collides_as="hull")
         hill = asim.Shape(asim.HeightField([[0, 0.5, 0], [1, 0, 0.25]], (2, 3)))
-        links[3] = replace(links[3], collisions=[skate, hull])
-        links[4] = replace(links[4], collisions=[*links[4].collisions, hill])
+        links[3] = replace(links[3], collisions=[skate, hull], gravity=0.5, self_collision=False)
+        links[4] = replace(
+            links[4], collisions=[*links[4].collisions, hill], velocity=(1, 0, 0, 0, 0, 2)
+        )
     contact = asim.ContactRules(
         self_collision=version == 1,
         groups=[asim.ContactGroup("pair", ("a", "b"))],

@@ -177,6 +177,8 @@
             },
             {"geometry": {"type": "mesh", "uri": "package://nowhere/part.stl"}, "collides_as": "hull"}
           ],
+          "gravity": 0.5,
+          "self_collision": false,
           "mechanisms": ["lift"]
         },
         "table": {
@@ -190,7 +192,8 @@
               }
             }
           ],
-          "kinematic": true
+          "kinematic": true,
+          "velocity": [1.0, 0.0, 0.0, 0.0, 0.0, 2.0]
         }
       },
       "joints": {
