@@ -29,6 +29,11 @@ def stage(path):
     opened.Save()
 
 
+def world(path):
+    ground = "<include><uri>model://ground_plane</uri></include>"
+    path.write_text(f'<sdf version="1.9"><world name="house">{ground}</world></sdf>', "utf-8")
+
+
 def prefab(path):
     path.write_text(Arm().text, "utf-8")
 
@@ -39,6 +44,7 @@ def scene(path):
 
 SAMPLES = {
     "robot.urdf": saved("arm"),
+    "house.world": world,
     "robot.prefab": prefab,
     "cycle.csv": lambda path: path.write_text("elbow,duration\n0,1\n0.5,1\n", "utf-8"),
     "robot.usd": stage,

@@ -69,7 +69,8 @@ def test_a_mesh_of_another_machine_s_install_tree_is_found_in_its_package(tmp_pa
     (tmp_path / "package.xml").write_text("<package><name>block</name></package>")
     (tmp_path / "block.stl").touch()
     mesh = '<mesh filename="file:///opt/elsewhere/install/share/block/block.stl"/>'
-    text = f'<robot name="r"><link name="a"><visual><geometry>{mesh}</geometry></visual></link></robot>'
+    link = f'<link name="a"><visual><geometry>{mesh}</geometry></visual></link>'
+    text = f'<robot name="r">{link}</robot>'
     (path := tmp_path / "block.urdf").write_text(text)
     assert asim.load(path).links[0].visuals[0].geometry.path == str(tmp_path / "block.stl")
     assert codes(asim.load(path).notes) == {"mesh_relocated"}
