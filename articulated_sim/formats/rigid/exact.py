@@ -67,7 +67,9 @@ def restored(now: Model, copy: Any, default: Material) -> Model:
         )
         note = Finding("extension_stale", Severity.WARNING, now.name, message)
         return now.replace(notes=[*now.notes, note])
-    notes = [*exact.notes, *(note for note in now.notes if note not in then.notes)]
+    said = {(x.code, x.subject) for x in then.notes if old}  # version 1 had other words for them
+    new = (x for x in now.notes if x not in then.notes and (x.code, x.subject) not in said)
+    notes = [*exact.notes, *new]
     for link in model.links:
         for mesh in (shape.geometry for shape in (*link.visuals, *link.collisions)):
             if isinstance(mesh, Mesh) and mesh.path is None:

@@ -139,7 +139,8 @@ class Scope:
         self.tag = Tag(tag.element, self.own.name, tag.report)
         self.placing = self.own.tag
         static = self.placing["static"] or self.tag["static"]
-        self.static: bool = static.flag() or bool(parent and parent.static)
+        with within(self.own.label):
+            self.static: bool = static.flag() or bool(parent and parent.static)
 
     def add(self, kind: str, tag: Tag, name: str) -> Entry:
         """Return a new entry. One whose name is taken gets another."""

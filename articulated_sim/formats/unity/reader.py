@@ -36,6 +36,7 @@ _MAY_BE_NULL = {  # there null means none
         "jointposition",
         "jointvelocity",
     ),
+    *("rotation", "localrotation", "anchorrotation", "parentanchorrotation"),
     *("colliders", "visuals", "material", "color", "mesh", "$schema", "schema"),
 }
 

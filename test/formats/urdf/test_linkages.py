@@ -1,5 +1,6 @@
 """The corpus's loops, ball joints and linkage grippers, simulated as they are imported."""
 
+import dataclasses
 import math
 
 import numpy as np
@@ -49,7 +50,8 @@ def test_the_three_finger_gripper_assembles_within_its_ranges_and_moves(corpus_m
     assert ((lower < sim.positions) & (sim.positions < upper)).all()
     turned = ("finger_1_joint_0", "finger_1_fourbar_0_joint_0")
     driven_to(model, {name: position(sim, name) + 0.5 for name in turned}, steps=1500)
-    sim = asim.Simulation(model, gravity=(0, 9.81, 3))
+    heavy = [dataclasses.replace(link, gravity=True) for link in model.links]  # its file says no
+    sim = asim.Simulation(model.replace(links=heavy), gravity=(0, 9.81, 3))
     start = sim.positions.copy()
     for _ in range(10):
         sim.step(100)

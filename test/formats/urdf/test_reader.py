@@ -196,7 +196,7 @@ def test_a_second_root_is_fixed_where_it_is():
         ('<link name="a"/><link name="b"/>', "fragment"),
         ('<link name="a"/>', "fragment"),
         ("<robot><gazebo/></robot>", "no <link>.*<gazebo>"),
-        ("<sdf/>", "SDFormat"),
+        ("<sdf/>", "<model> or a <world>"),
         (robot(more=extra("k", "b", "hand")), "joint 'k'.*'hand'.*fragment"),
         (robot(kind="revolut"), "joint 'j'.*Did you mean 'revolute'"),
         (robot('<axis xyz="0 0 0"/>'), "joint 'j': its axis is zero"),

@@ -33,6 +33,7 @@ from articulated_sim.formats.unity.scene.nodes import Node, picked, read_nodes
 from articulated_sim.formats.unity.scene.objects import Scope
 from articulated_sim.formats.unity.scene.project import Project
 from articulated_sim.formats.unity.scene.shapes import ShapeReader
+from articulated_sim.model.contact import ContactGroup, ContactRules
 from articulated_sim.model.findings import Finding, Severity
 from articulated_sim.model.joint import Joint, JointType
 from articulated_sim.model.link import Link
@@ -88,7 +89,8 @@ def read_scene(
         gravity = picked(settings.fields, ("gravity",), notes, "DynamicsManager.asset")
         model = model.replace(gravity=gravity.point("gravity", (0.0, -9.81, 0.0)))
         notes += omissions.settings_lacking(settings.fields)
-    return model.replace(contact=implied_contact(model), notes=list(dict.fromkeys(notes)))
+    model = builder.with_contact(model)
+    return model.replace(notes=list(dict.fromkeys(notes)))
 
 
 class _Builder:
@@ -96,6 +98,7 @@ class _Builder:
 
     def __init__(self, members: list[Node], shapes: ShapeReader, notes: list[Finding]) -> None:
         self._shapes, self._notes = shapes, notes
+        self._guessed: list[str] = []
         self.names = _unique({node: node.name for node in members}, "body", notes)
         hung = (node for node in members if node.joined_to)
         joints = _unique({x: imported_joint_name(x) or self.names[x] for x in hung}, "joint", notes)
@@ -133,7 +136,7 @@ class _Builder:
         """Return the model with a fixed link of the colliders that no body holds, if any."""
         solids = []
         for node in (node for node in nodes if node.active and node.owner is None):
-            if shapes := self._shapes.colliders(node):
+            if (shapes := self._shapes.colliders(node)) and not _is_guessed(node):
                 solids += [dataclasses.replace(x, frame=node.space.frame @ x.frame) for x in shapes]
                 self._notes += node.notes
         name = unused_name("scenery", model.link_names)
@@ -143,6 +146,18 @@ class _Builder:
             return model
         mount = Joint(claim_name(f"{name}_mount", self._joint_names), JointType.FIXED, None, name)
         return with_roots_named(model).adding(Link(name, collisions=tuple(solids)), mount)
+
+    def with_contact(self, model: Model) -> Model:
+        """Return the model with its rules. A collider of unknown size would jam all around it."""
+        if not (rules := implied_contact(model)) or not self._guessed:
+            return model.replace(contact=rules)
+        taken, links = set(model.link_names), tuple(dict.fromkeys(self._guessed))
+        guessed = ContactGroup(claim_name("unplaced", taken), links)
+        every = ContactGroup(claim_name("everything", taken), model.link_names)
+        message = "It has a collider in a missing prefab, of unknown size, so it touches nothing."
+        self._notes += [Finding("pose_unknown", Severity.WARNING, link, message) for link in links]
+        rules = ContactRules(groups=(guessed, every), exclude=((guessed.name, every.name),))
+        return model.replace(contact=rules)
 
     def _in_parent(self, node: Node) -> Body:
         body = self._in_world[node]
@@ -159,7 +174,8 @@ class _Builder:
         for owner, body in bodies.items():
             colliders, visuals = [], []
             for node in parts[owner]:
-                colliders += _moved(self._shapes.colliders(node), node, owner)
+                colliders += (own := _moved(self._shapes.colliders(node), node, owner))
+                self._guessed += [body.name] * bool(own and _is_guessed(node))
                 visuals += _moved(self._shapes.visuals(node), node, owner)
                 self._notes += node.notes
             if missing := self._shapes.missing[owner]:
@@ -178,6 +194,10 @@ class _Builder:
             other = self._in_world[tie.other] if tie.other else None
             joint = Connection(tie.item.fields, name, own, other, self._notes).joint(tie.item.kind)
             yield dataclasses.replace(joint, closes_loop=True)
+
+
+def _is_guessed(node: Node) -> bool:
+    return bool(node.transform.lacking) or not node.transform.placed
 
 
 def _moved(shapes: list[Shape], node: Node, owner: Node) -> list[Shape]:

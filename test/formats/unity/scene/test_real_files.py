@@ -38,6 +38,8 @@ def test_every_body_is_a_link_or_is_accounted_for(scenes, folder):
     assert scenes.keys() == {name for name, count in counts.items() if count != "-"}
     added = {
         "excavator-zx200/zx200.prefab": 1,  # a Rigidbody
+        "scaled-arm/TrainingArea_0.prefab": 2,  # a loose Rigidbody, and the scenery
+        "ur3-demo/ArticulationRobot.unity": 3,  # two Rigidbodies, and the scenery
         "sam-auv/sam_auv_v1.prefab": 2,  # the five of a nested prefab, less three that it removes
     }
     for name, model in scenes.items():
@@ -131,3 +133,8 @@ def test_each_simulates_for_a_second(scenes):
         sim.step(1000)
         assert np.isfinite([*sim.positions, *sim.velocities]).all(), name
         assert sim.converged, name
+
+
+def test_colliders_of_unknown_size_jam_nothing(scenes):
+    sim = asim.Simulation(scenes["ur3-demo/ArticulationRobot.unity"])
+    assert (sim.model.contact is not None, sim.penetration()) == (True, 0)
