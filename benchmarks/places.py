@@ -73,7 +73,7 @@ def row(name, model, noise, trend):
 
 def floors():
     """The rover drives at 1 m/s over ever more triangles of the same size."""
-    rover = asim.load("rover").without("ground")
+    rover = asim.load("rover")
     for side in 24, 72, 225, 708:
         floor = asim.HeightField(np.zeros((side, side)), (0.2, 0.2))
         sim = asim.Simulation(asim.with_ground(rover, terrain=floor))

@@ -22,7 +22,7 @@ from articulated_sim.engine.tables.records import MOVED, TREE, Anchor
 from articulated_sim.engine.tables.workspace import TABLES
 from articulated_sim.engine.target import ONE_WORLD, Target
 from articulated_sim.model.couplings import SpatialTendon
-from articulated_sim.model.dof import Dof
+from articulated_sim.model.dof import Dof, Drive
 from articulated_sim.model.findings import Finding, Severity
 from articulated_sim.model.frame import IDENTITY
 from articulated_sim.model.joint import AXIS_LABELS, JointType
@@ -111,8 +111,10 @@ class Layout:
             first = self.free_links[branch.link] = len(coordinates)
             role = MOVED if branch.mount is Mount.KINEMATIC else TREE
             start = free_coordinates((self.model.link(branch.link).pose or IDENTITY).matrix)
-            for axis, position in zip(AXIS_LABELS[JointType.FREE], start.tolist(), strict=True):
-                coordinates.add(branch.link, axis, Dof(position=position), role)
+            speeds = self.model.link(branch.link).velocity if role == MOVED else (0.0,) * 6
+            for axis, q, v in zip(AXIS_LABELS[JointType.FREE], start.tolist(), speeds, strict=True):
+                drive = Drive(target_velocity=v) if v else None
+                coordinates.add(branch.link, axis, Dof(position=q, velocity=v, drive=drive), role)
         return first
 
     def _dynamic_bodies(self) -> NDArray[np.bool_]:

@@ -32,9 +32,10 @@ def test_a_model_with_no_rules_has_no_shapes():
     assert (len(layout.colliders.shapes), layout.touches) == (0, False)
 
 
-def test_a_machine_collides_with_others_and_not_with_itself():
-    scene = asim.compose(chain("revolute", "revolute"), ball("x"))
-    assert Rig(scene).touching() == {"a x", "b x", "c x"}
+def test_a_machine_collides_with_others_and_with_itself_unless_told_not_to():
+    for own, pairs in (False, set()), (True, {"a c"}):
+        scene = asim.compose(chain("revolute", "revolute", self_collision=own), ball("x"))
+        assert Rig(scene).touching() == {"a x", "b x", "c x", *pairs}
 
 
 def test_self_collision_spares_jointed_neighbours():
@@ -85,7 +86,7 @@ def test_pairs_and_groups_are_left_out_or_kept():
 
 
 def test_each_robot_in_a_scene_keeps_its_own_rules():
-    shy, open_ = chain("revolute", "revolute"), chain("revolute", "revolute", self_collision=True)
+    shy, open_ = (chain("revolute", "revolute", self_collision=own) for own in (False, True))
     scene = asim.place(
         asim.place(None, shy, prefix="1"), open_, prefix="2", pose=asim.Frame((0, 1, 0))
     )

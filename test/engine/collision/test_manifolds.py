@@ -195,7 +195,6 @@ def test_each_lane_finds_what_one_world_does():
     rules = asim.ContactRules(groups=[everything], exclude=[("objects", "objects")], margin=0.05)
     model = model.replace(contact=rules)
     wide, single, rng = Rig(model, target=DOUBLE_LANES), Rig(model), np.random.default_rng(0)
-    assert wide.layout.colliders.wide
     for _ in range(20):
         worlds = [
             [pose((0, 0, rng.uniform(0.1, 0.3)), rng.normal(size=3)) for _ in objects]

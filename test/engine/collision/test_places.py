@@ -113,7 +113,9 @@ def test_a_ball_that_is_struck_stays_before_a_thin_wall(wall, make, saved):
 def test_a_ball_rests_in_a_bowl(saved):
     angles = np.linspace(0, math.pi / 2, 24)
     bowl = trimesh.creation.revolve(0.2 * np.c_[np.sin(angles), 1 - np.cos(angles)], sections=48)
-    ball = loose(asim.Sphere(0.02), (0.1, 0.02, 0.3), rolling_resistance=2e-3)
+    ball = loose(
+        asim.Sphere(0.02), (0.1, 0.02, 0.3), rolling_resistance=2e-3, spinning_resistance=1e-3
+    )
     sim = Simulation(asim.compose(ball, fixed("bowl", saved(bowl))))
     sim.step(5000)
     assert np.linalg.norm(sim.positions[:3] - (0, 0, 0.2)) == approx(0.18, abs=3e-4)
@@ -159,7 +161,7 @@ def test_whatever_is_thrown_on_rough_ground_stays_on_it_and_gains_nothing(name):
 @pytest.mark.parametrize("dtype", ["float64", "float32"])
 def test_a_robot_on_terrain_runs_in_lanes_and_no_world_depends_on_another(dtype):
     robot = asim.load("quadruped")
-    model = rough_ground(robot.without("ground")).replace(contact=asim.ContactRules())
+    model = rough_ground(robot).replace(contact=asim.ContactRules())
     noise = np.random.default_rng(0).normal(0, 0.4, (19, 30, len(model.dof_names)))
     ends = []
     for chosen in slice(None), slice(3, 8):

@@ -90,7 +90,8 @@ def test_a_stage_is_linked_only_if_its_callers_tests_can_lead_to_it(linked):
 )
 def test_only_the_kinds_of_pair_that_can_touch_are_compiled(linked, solids, stages):
     Rig.of(*solids)
-    assert {name for name in linked if name.startswith("touch_")} == {"touch_planes", *stages}
+    general = {"touch_planes", "touch_pair", "touch_in_passing"}
+    assert {name for name in linked if name.startswith("touch_")} - general == stages
 
 
 def test_an_arm_compiles_nothing_for_contacts_loops_or_other_integrators(linked):

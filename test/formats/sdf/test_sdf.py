@@ -219,9 +219,6 @@ def test_what_would_change_the_motion_is_a_warning(text, code):
 def test_turtlebot3_drives_in_its_world(shared_data):
     folder = shared_data / "gazebo/turtlebot3/turtlebot3_gazebo"
     scene = asim.load(folder / "worlds/turtlebot3_world.world")
-    symbol = "turtlebot3_world::ros_symbol::symbol"
-    pillars = [x for x in scene.link(symbol).collisions if not isinstance(x.geometry, asim.Mesh)]
-    scene = scene.with_link(symbol, collisions=pillars)  # the hull of its wall fills the arena
     robot = asim.load(folder / "models/turtlebot3_burger/model.sdf")
     for wheel in "wheel_left_joint", "wheel_right_joint":
         robot = robot.with_dof(wheel, drive=asim.Drive(damping=1, target_velocity=5))

@@ -23,14 +23,17 @@ def _widest(gaps: Vec, axes: Mat) -> tuple[float, Vec]:
 
 
 @inline
-def _slides_past(gaps: Vec, cosines: Mat, flush: float) -> bool:
+def _slides_past(gaps: Vec, others: Vec, cosines: Mat, flush: float) -> bool:
     """Return whether a face of each lies in one plane, and the boxes are beside each other in it.
 
     So it is for a box that nears a seam in a floor. The next tile's edge must not trip it.
     """
     for axis in range(3):
         if abs(gaps[axis]) < flush and max(cosines[axis]) > 1.0 - 1e-8:
-            return max(gaps[(axis + 1) % 3], gaps[(axis + 2) % 3]) > -flush
+            across = max(gaps[(axis + 1) % 3], gaps[(axis + 2) % 3])
+            for k in range(3):
+                across = max(across, others[k] if cosines[axis][k] < 0.5 else -math.inf)
+            return across > -flush
     return False
 
 
@@ -48,7 +51,9 @@ def touch_boxes(w: Workspace, a: int, b: int) -> None:
     gaps_a = abs(offset) - half_a - abs(turn) @ half_b
     gaps_b = abs(inverse @ offset) - half_b - abs(inverse) @ half_a
     reach = farthest_reach(w, a, b)
-    if max(max(gaps_a), max(gaps_b)) > reach or _slides_past(gaps_a, abs(inverse), FLUSH * fine):
+    if max(max(gaps_a), max(gaps_b)) > reach or _slides_past(
+        gaps_a, gaps_b, abs(inverse), FLUSH * fine
+    ):
         return
     gap, axis = _widest(gaps_a, own)
     bias = 1e-3 * fine  # a later axis has to be clearly better, or a tie would flicker

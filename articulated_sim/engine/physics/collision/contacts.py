@@ -18,6 +18,7 @@ from articulated_sim.engine.tables.shapes import (
 from articulated_sim.engine.tables.workspace import Workspace
 
 FLUSH = 100.0  # times the fineness: how closely two faces lie in one plane to slide past
+FACING = 1.0 - 1e-12  # the cosine above which a normal is that of a face
 LOOKAHEAD = 1.5  # steps: the midpoint rule looks from half-way through one to the end of the next
 
 

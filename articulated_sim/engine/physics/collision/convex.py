@@ -8,7 +8,13 @@ from __future__ import annotations
 
 import math
 
-from articulated_sim.engine.physics.collision.contacts import FLUSH, farthest_reach, fineness, unit
+from articulated_sim.engine.physics.collision.contacts import (
+    FACING,
+    FLUSH,
+    farthest_reach,
+    fineness,
+    unit,
+)
 from articulated_sim.engine.physics.collision.depth import find_depth
 from articulated_sim.engine.physics.collision.distance import find_distance
 from articulated_sim.engine.physics.collision.hulls import top_vertex
@@ -27,7 +33,8 @@ from articulated_sim.engine.tables.records import Vec
 from articulated_sim.engine.tables.shapes import BOX, CYLINDER, HULL, Contact
 from articulated_sim.engine.tables.workspace import Workspace
 
-_FACING = 1.0 - 1e-12  # the cosine above which a normal is that of a face
+_NEARLY = 0.9  # the cosine above which a normal gives way to that of a flush face
+_APART, _OVER, _BESIDE = range(3)
 _SIDE_ON = 1e-7  # the cosine between a normal and a cylinder's axis, below which it meets the side
 
 
@@ -65,37 +72,35 @@ def _by_axes(w: Workspace, a: int, b: int, reach: float) -> Contact:
 
 
 @stage
-def _is_flush(w: Workspace, a: int, b: int, normal: Vec) -> bool:
-    """Return whether the shapes just touch along a normal, and if so make it that of `closest`."""
-    gap = gap_along(w, a, b, 0, normal, False) - w.shapes[a].radius - w.shapes[b].radius
-    if abs(gap) < FLUSH * fineness(w, a, b):
-        w.closest[0] = Contact(w.closest[0].position, normal, gap)
-        return True
-    return False
+def _skim(w: Workspace, a: int, b: int, normal: Vec, along: Vec) -> int:
+    """Say whether the shapes just touch along a face's normal, and how it is to theirs."""
+    gap = gap_along(w, a, b, 0, along, False) - w.shapes[a].radius - w.shapes[b].radius
+    if abs(gap) >= FLUSH * fineness(w, a, b):
+        return _APART
+    w.closest[0] = Contact(w.closest[0].position, along, gap)
+    return _OVER if dot(normal, along) > _NEARLY else _BESIDE
 
 
 @inline
-def _skims(w: Workspace, a: int, b: int, s: int, point: Vec) -> bool:
-    """Return whether the other shape skims the plane of a face of s that is at `point`.
+def _skims(w: Workspace, a: int, b: int, s: int, point: Vec, normal: Vec) -> int:
+    """Say whether the other shape skims the plane of a face of s that is at `point`.
 
     So it does as it nears a seam in a floor, where the next tile's edge must not trip it.
     """
     shape, (rotation, center), side = w.shapes[s], w.placed[s].pose, 1.0 if s == a else -1.0
     own, flush = transpose(rotation) @ (point - center), FLUSH * fineness(w, a, b)
-    outward = side * (transpose(rotation) @ w.closest[0].normal)
+    outward, found = side * (transpose(rotation) @ normal), _APART
     for k in range(0 if shape.kind == BOX else 2, 3 if BOX <= shape.kind <= CYLINDER else 0):
-        beside = abs(outward[k]) < _FACING and abs(own[k]) > shape.half[k] - flush
-        if beside and _is_flush(w, a, b, (side * sign(own[k])) * rotation[k]):
-            return True
+        if abs(outward[k]) < FACING and abs(own[k]) > shape.half[k] - flush:
+            found = max(found, _skim(w, a, b, normal, (side * sign(own[k])) * rotation[k]))
     if shape.kind == HULL and not w.body_assemblies[shape.body]:
         other = transpose(rotation) @ (w.placed[a + b - s].pose.position - point)
         vertex = w.hull_vertices[top_vertex(w, shape.first, outward + unit(other, outward))]
         for k in range(vertex.middle, vertex.stop):
-            normal = w.hull_faces[w.hull_indices[k]].normal
-            beside = dot(normal, outward) < _FACING and dot(normal, vertex.position - own) < flush
-            if beside and _is_flush(w, a, b, side * (rotation @ normal)):
-                return True
-    return False
+            face = w.hull_faces[w.hull_indices[k]].normal
+            if dot(face, outward) < FACING and dot(face, vertex.position - own) < flush:
+                found = max(found, _skim(w, a, b, normal, side * (rotation @ face)))
+    return found
 
 
 @stage(when=convex_shapes_meet)
@@ -118,8 +123,9 @@ def touch_convex(w: Workspace, a: int, b: int) -> None:
     if best.gap <= reach:
         position, normal, gap = best
         position, gap = position - w.shapes[b].radius * normal, gap - radii
-        w.closest[0], skims = Contact(position, normal, gap), False
+        w.closest[0], skims = Contact(position, normal, gap), _APART
         for index in range(2 if gap > -FLUSH * fine else 0):
             point = position - index * gap * normal
-            skims = skims or _skims(w, a, b, a if index else b, point)
-        emit_manifold(w, a, b, ACCEPT if skims else WITNESS)
+            skims = max(skims, _skims(w, a, b, a if index else b, point, normal))
+        if skims != _BESIDE:
+            emit_manifold(w, a, b, ACCEPT if skims == _OVER else WITNESS)

@@ -10,6 +10,7 @@ import math
 
 from articulated_sim.engine.physics.collision.broad import next_node, overlap, swept
 from articulated_sim.engine.physics.collision.contacts import (
+    FACING,
     FLUSH,
     emit,
     fill_line,
@@ -35,7 +36,7 @@ from articulated_sim.engine.tables.shapes import (
 from articulated_sim.engine.tables.workspace import Workspace
 
 _ALIKE = 0.999  # the cosine above which two normals are of one set
-_CLEARLY_MORE = 1.001  # so that round-off doesn't choose between corners
+_CLEARLY_MORE = 1.0 + 1e-9  # so that round-off doesn't choose between corners
 _SPARE = 8  # places that one triangle may need
 
 
@@ -80,7 +81,7 @@ def _collect(w: Workspace, first: int, count: int, face: Vec) -> int:
     """Move the contacts from `first` on to the candidates, and return how many those now are."""
     for c in range(first, w.contact_count[0]):
         position, normal, gap = w.contacts[c]
-        on_face = dot(normal, face) > 1.0 - 1e-12
+        on_face = dot(normal, face) > FACING
         w.candidates[count] = Candidate(position + (0.5 * gap) * normal, normal, gap, on_face)
         count += 1
     w.contact_count[0] = first

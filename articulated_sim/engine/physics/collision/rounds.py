@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from articulated_sim.engine.physics.collision.contacts import (
+    FACING,
     FLUSH,
     emit,
     fineness,
@@ -57,7 +58,7 @@ def _touch_sphere(w: Workspace, a: int, b: int) -> None:
     # A sphere that skims the plane of a face from beside it, as at a seam, must not trip.
     skims = abs(abs(point) - half - w.shapes[a].radius)
     skim = min(skims) if w.shapes[b].kind == BOX else skims.z
-    edged = max(abs(outward)) < 1.0 if w.shapes[b].kind == BOX else 0.0 < abs(outward.z) < 1.0
+    edged = max(abs(outward)) < FACING if w.shapes[b].kind == BOX else 0 < abs(outward.z) < FACING
     if edged and skim < FLUSH * fineness(w, a, b):
         return
     emit(w, a, b, center + rotation @ nearest, normal, gap, reach_along(w, a, b, normal))
