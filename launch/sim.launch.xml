@@ -1,6 +1,8 @@
 <!-- The simulator. Parameters that are no argument here go in params_file; see docs/ros.md. -->
 <launch>
   <arg name="model" default="" description="A model file or an example's name. If empty, the model comes from the robot_description topic."/>
+  <arg name="world" default="" description="A file of what surrounds the robot, in any model format."/>
+  <arg name="controllers_file" default="" description="ros2_control's YAML file. If empty, the one that the model's plugin names."/>
   <arg name="xacro_args" default="" description="A xacro file's arguments, such as 'ur_type:=ur5e name:=ur'."/>
   <arg name="package_paths" default="" description="More folders in which to look for the model's packages."/>
   <arg name="articulation" default="" description="Which one of a Unity scene to load. If empty, all."/>
@@ -20,13 +22,14 @@
   <arg name="world_frame" default="world" description="The frame that the base hangs on."/>
   <arg name="publish_clock" default="true" description="Publish /clock. Only one simulator may."/>
   <arg name="use_sim_time" default="false" description="With publish_clock false, keep in step with another simulator's /clock."/>
-  <arg name="publish_tf" default="true" description="Publish /tf and /tf_static."/>
+  <arg name="publish_tf" default="true" description="Publish the links on /tf and /tf_static."/>
   <arg name="base_tf_only" default="false" description="Leave the links' transforms to robot_state_publisher."/>
   <arg name="publish_description" default="true" description="Publish robot_description."/>
   <arg name="joint_states_topic" default="joint_states" description="Where the joint states go."/>
   <arg name="joint_commands_topic" default="joint_commands" description="Where joint commands come from."/>
   <arg name="controllers" default="" description="More namespaces in which trajectories are taken, such as 'arm_controller hand_controller'."/>
-  <arg name="stamped_cmd_vel" default="false" description="Take cmd_vel as a TwistStamped, not a Twist."/>
+  <arg name="stamped_cmd_vel" default="false" description="List cmd_vel as a TwistStamped. It takes both kinds."/>
+  <arg name="cmd_vel_timeout" default="0.5" description="When a base brakes if no twist comes, in seconds; 0 is never."/>
   <arg name="wrench_joints" default="" description="The joints whose wrenches are published."/>
   <arg name="contact_links" default="" description="The links whose contact wrenches are published."/>
   <arg name="record" default="" description="A new MCAP file to record to."/>
@@ -36,6 +39,8 @@
 
   <node pkg="articulated_sim" exec="sim_node" namespace="$(var namespace)" output="screen">
     <param name="model" value="$(var model)" type="str"/>
+    <param name="world" value="$(var world)" type="str"/>
+    <param name="controllers_file" value="$(var controllers_file)" type="str"/>
     <param name="xacro_args" value="$(var xacro_args)" type="str"/>
     <param name="package_paths" value="$(var package_paths)" type="str"/>
     <param name="articulation" value="$(var articulation)" type="str"/>
@@ -59,6 +64,7 @@
     <param name="publish_description" value="$(var publish_description)"/>
     <param name="controllers" value="$(var controllers)" type="str"/>
     <param name="stamped_cmd_vel" value="$(var stamped_cmd_vel)"/>
+    <param name="cmd_vel_timeout" value="$(var cmd_vel_timeout)"/>
     <param name="wrench_joints" value="$(var wrench_joints)" type="str"/>
     <param name="contact_links" value="$(var contact_links)" type="str"/>
     <param name="record" value="$(var record)" type="str"/>

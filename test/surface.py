@@ -178,7 +178,7 @@ def launch_files():
 
 def node_interface():
     """That of a model which has every kind of topic: it drives on a floor, by profiles."""
-    from articulated_sim.ros import action, tuning
+    from articulated_sim.ros import tuning
     from articulated_sim.ros.options import Options
     from articulated_sim.runtime.starting import start_live
     from articulated_sim.runtime.topics.endpoint import Endpoint
@@ -196,7 +196,7 @@ def node_interface():
     for verb, topics in ("publishes", endpoint.outputs), ("takes", endpoint.inputs):
         yield from sorted(f"{verb} {x.name} {x.type}" + " latched" * x.latched for x in topics)
     yield from sorted(f"service {service.name} {service.type}" for service in endpoint.services)
-    yield f"action {action._NAME} {action.ACTION}"
+    yield from sorted(f"action {x.name} {x.type}" for x in endpoint.actions.values())
     fields = (*dataclasses.fields(Options), *dataclasses.fields(Settings))
     yield from sorted(f"parameter {field.name} = {json.dumps(field.default)}" for field in fields)
     yield from sorted(f"parameter {tuning.JOINTS}JOINT.{name}" for name in tuning._OF_AN_AXIS)

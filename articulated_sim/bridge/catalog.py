@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any, TypeVar
 
 from articulated_sim.errors import InputError, suggestion
 from articulated_sim.runtime.topics.endpoint import Endpoint
+from articulated_sim.runtime.topics.markers import MARKERS
 from articulated_sim.runtime.topics.messages import Topic, full_name
+from articulated_sim.runtime.topics.offers import Service
 from articulated_sim.runtime.topics.rosbags_codec import RosbagsCodec
-from articulated_sim.runtime.topics.services import Service
 
 Offer = TypeVar("Offer", Topic, Service)
 
@@ -18,10 +20,13 @@ ROS_1_CURE = "Choose ROS2 as the protocol under Robotics > ROS Settings."
 # rosbags has no services, so each one's request and response are registered as messages.
 _STANDARD = "simulation_interfaces"
 _RESULT = f"{_STANDARD}/Result result"
+_MANAGER = "controller_manager_msgs"
 _PARTS = {
-    "Result": "uint8 result\nstring error_message",
-    "SimulationState": "uint8 state",
-    "SimulatorFeatures": "uint16[] features\nstring[] spawn_formats\nstring custom_info",
+    f"{_STANDARD}/msg/Result": "uint8 result\nstring error_message",
+    f"{_STANDARD}/msg/SimulationState": "uint8 state",
+    f"{_STANDARD}/msg/SimulatorFeatures": (
+        "uint16[] features\nstring[] spawn_formats\nstring custom_info"
+    ),
 }
 _SERVICES = {
     "std_srvs/srv/Trigger": ("", "bool success\nstring message"),
@@ -30,6 +35,11 @@ _SERVICES = {
     f"{_STANDARD}/srv/GetSimulationState": ("", f"{_STANDARD}/SimulationState state\n{_RESULT}"),
     f"{_STANDARD}/srv/SetSimulationState": (f"{_STANDARD}/SimulationState state", _RESULT),
     f"{_STANDARD}/srv/GetSimulatorFeatures": ("", f"{_STANDARD}/SimulatorFeatures features"),
+    f"{_MANAGER}/srv/SwitchController": (
+        "string[] activate_controllers\nstring[] deactivate_controllers\nint32 strictness\n"
+        "bool activate_asap\nbuiltin_interfaces/Duration timeout",
+        "bool ok\nstring message",
+    ),
 }
 _CDR_HEADERS = (b"\0\1", b"\0\0")  # little- and big-endian
 
@@ -46,7 +56,8 @@ def short_type(type_name: str) -> str:
 
 def check_type(offer: Topic | Service, name: str, type_name: str) -> None:
     """Refuse a registration of `name` with another type than the offer's."""
-    if short_type(type_name) != short_type(offer.type):
+    kinds = offer.type, getattr(offer, "other_type", "") or offer.type
+    if short_type(type_name) not in map(short_type, kinds):
         raise InputError(
             f"{name!r} was registered with the type {type_name!r}. Use {short_type(offer.type)}."
         )
@@ -56,16 +67,22 @@ class Catalog:
     """Looks names up as a node would, so that a relative one lies in the endpoint's namespace."""
 
     def __init__(self, endpoint: Endpoint) -> None:
-        self._codec = make_codec()
-        self._namespace = namespace = endpoint.namespace
-        self._outputs = {full_name(topic.name, namespace): topic for topic in endpoint.outputs}
+        self._codec, self._endpoint, self._namespace = make_codec(), endpoint, endpoint.namespace
+        self._register_services()
+        self.follow()
+
+    def follow(self) -> None:
+        """Take up what the endpoint offers now."""
+        endpoint, namespace = self._endpoint, self._namespace
+        # The connector's Marker has Foxy's layout, and would read ours as garbage.
+        sent = [topic for topic in endpoint.outputs if topic != MARKERS]
+        self._outputs = {full_name(topic.name, namespace): topic for topic in sent}
         self._inputs = {full_name(topic.name, namespace): topic for topic in endpoint.inputs}
         self._services = {
             full_name(service.name, namespace): service
             for service in endpoint.services
             if service.type in _SERVICES
         }
-        self._register_services()
 
     def topic_types(self) -> dict[str, str]:
         """Return every topic's type. Unity would take a listed service for a topic."""
@@ -86,6 +103,9 @@ class Catalog:
 
     def message(self, topic: Topic, payload: bytes) -> Any:
         """Return the message object in a topic's payload."""
+        if topic.other_type:  # their lengths differ, so no payload passes for both
+            with suppress(InputError):
+                return self._decode(topic.other_type, payload, topic.name)
         return self._decode(topic.type, payload, topic.name)
 
     def answer(self, service: Service, payload: bytes) -> bytes:
@@ -113,7 +133,7 @@ class Catalog:
     def _register_services(self) -> None:
         from rosbags.typesys import get_types_from_msg
 
-        definitions = {f"{_STANDARD}/msg/{name}": fields for name, fields in _PARTS.items()}
+        definitions = dict(_PARTS)
         for type_name, (request, response) in _SERVICES.items():
             definitions[_half(type_name, "Request")] = request
             definitions[_half(type_name, "Response")] = response

@@ -71,6 +71,7 @@ class Bridge:
             )
         with self._endpoint.player.turn():
             self._endpoint.failure_listeners.append(self._tell_all)
+            self._endpoint.change_listeners.append(self._catalog.follow)
         self._endpoint.attach(self)
         self._acceptor.start()
         return self
@@ -82,6 +83,7 @@ class Bridge:
         self._endpoint.detach(self)
         with self._endpoint.player.turn():
             self._endpoint.failure_listeners.remove(self._tell_all)
+            self._endpoint.change_listeners.remove(self._catalog.follow)
         for connection, thread in self._clients.items():
             connection.interrupt()
             thread.join(_LAST_CALL)

@@ -9,7 +9,7 @@ import signal
 from typing import Any
 
 from articulated_sim.cli import options
-from articulated_sim.cli.terminal import headline, say, tell
+from articulated_sim.cli.terminal import headline, say, tell, tell_warnings
 from articulated_sim.errors import InputError
 from articulated_sim.runtime.topics.settings import Settings
 
@@ -19,6 +19,7 @@ _SETTINGS = [field for field in dataclasses.fields(Settings) if field.name != "s
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_model_arguments(parser)
+    options.add_robot_arguments(parser)
     parser.add_argument(
         "--port", type=int, default=10000, metavar="N", help="default: 10000; 0 takes a free one"
     )
@@ -63,9 +64,21 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def execute(args: argparse.Namespace) -> int:
     from articulated_sim.bridge.catalog import make_codec
     from articulated_sim.bridge.server import Bridge
+    from articulated_sim.formats.files import load
+    from articulated_sim.runtime.loading import first_scene, read_robot
+    from articulated_sim.runtime.scene import Scene
     from articulated_sim.runtime.topics.endpoint import Endpoint
 
-    settings, codec, model = _settings(args), make_codec(), options.load_model(args)
+    settings, codec = _settings(args), make_codec()
+    robot = read_robot(
+        args.model,
+        ground=args.ground,
+        in_world=bool(args.world),
+        controllers_files=[args.controllers_file] if args.controllers_file else [],
+        **options.reading_options(args),
+    )
+    world = load(args.world, package_paths=args.package_path) if args.world else None
+    model = first_scene(robot, ground=args.ground, world=world)
     live = options.start_simulation(
         model, args, real_time_factor=args.real_time_factor, command_timeout=args.command_timeout
     )
@@ -75,9 +88,11 @@ def execute(args: argparse.Namespace) -> int:
         live,
         codec,
         settings,
+        scene=Scene(live, [robot], passive=args.passive),
         warn=lambda text: tell(f"warning: {text}"),
         report_failure=lambda text: tell(f"error: {text}"),
     )
+    tell_warnings(endpoint.findings)
     with Bridge(endpoint, host=args.host, port=args.port) as bridge:
         for number in signal.SIGINT, signal.SIGTERM:
             signal.signal(number, lambda *_: endpoint.player.stop())

@@ -11,11 +11,15 @@ from articulated_sim.cli import options
 from articulated_sim.cli.failures import guarded
 
 # The flags that are parameters of the node under the same name.
-_PARAMETERS = ("model", "articulation", "ground", "bridge_port", *options.SIMULATION_FLAGS)
+_PARAMETERS = (
+    *("model", "articulation", "ground", "world", "controllers_file", "bridge_port"),
+    *options.SIMULATION_FLAGS,
+)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_model_arguments(parser)
+    options.add_robot_arguments(parser)
     parser.add_argument(
         "--bridge-port", type=int, metavar="N", help="serve Unity too; its default port is 10000"
     )

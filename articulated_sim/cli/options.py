@@ -96,15 +96,29 @@ def add_model_arguments(parser: argparse.ArgumentParser, metavar: str = "MODEL")
 
 def load_model(args: argparse.Namespace) -> Model:
     """Return the model that `add_model_arguments` asked for."""
-    model = load(
-        args.model,
-        floating=args.floating,
-        package_paths=args.package_path,
-        xacro_args=dict(args.xacro_arg),
-        articulation=args.articulation,
-        variants=dict(args.variant),
-    )
+    model = load(args.model, **reading_options(args))
     return with_ground(model) if args.ground else model
+
+
+def reading_options(args: argparse.Namespace) -> dict[str, Any]:
+    """Return the keywords of `load` that `add_model_arguments` asked for."""
+    return {
+        "floating": args.floating,
+        "package_paths": args.package_path,
+        "xacro_args": dict(args.xacro_arg),
+        "articulation": args.articulation,
+        "variants": dict(args.variant),
+    }
+
+
+def add_robot_arguments(parser: argparse.ArgumentParser) -> None:
+    """Add what surrounds and controls a robot that has topics."""
+    parser.add_argument("--world", metavar="FILE", help="what surrounds it, in any model format")
+    parser.add_argument(
+        "--controllers-file",
+        metavar="FILE",
+        help="ros2_control's YAML (default: the one that the model's plugin names)",
+    )
 
 
 def add_simulation_arguments(parser: argparse.ArgumentParser) -> None:

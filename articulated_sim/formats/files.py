@@ -52,9 +52,8 @@ def load(
     Raises:
         ModelError: If there is no such file, or it holds no usable model, or is over a limit.
     """
-    path = None if _is_document(source) else _find(source)
+    data, path = read_source(source)
     label = str(path or "The given text")
-    data = _read(path) if path else _given(source, label)
     if isinstance(package_paths, str | os.PathLike):
         package_paths = [package_paths]
     syntax = syntax_of(data, label)
@@ -95,6 +94,12 @@ def load(
         subject = ", ".join(xacro_args)
         notes.append(Finding("xacro_argument_unused", Severity.WARNING, subject, message))
     return model.replace(notes=[*model.notes, *notes]) if notes else model
+
+
+def read_source(source: FilePath | bytes) -> tuple[bytes, Path | None]:
+    """Return the document that `load` reads for a source, and its file if it has one."""
+    path = None if _is_document(source) else _find(source)
+    return _read(path) if path else _given(source, "The given text"), path
 
 
 def save(model: Model, path: FilePath) -> tuple[Finding, ...]:

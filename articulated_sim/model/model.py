@@ -25,6 +25,7 @@ from articulated_sim.model.dof import Dof
 from articulated_sim.model.findings import Finding
 from articulated_sim.model.joint import Joint
 from articulated_sim.model.link import Link
+from articulated_sim.model.plugins import Plugin
 from articulated_sim.model.rotations import Vector3
 from articulated_sim.model.tree import Branch, Tree, find_roots, span
 
@@ -45,6 +46,7 @@ class Model:
         floating: Whether the base is free, with entries ``root/x`` to ``root/rz``, or fixed.
         gravity: [m/s^2].
         contact: Which links collide. With None, nothing does.
+        plugins: What its file asks of Gazebo's plugins, for the ROS node and the bridge.
         notes: The findings of whatever read or edited it; see `findings` for all.
     """
 
@@ -57,6 +59,7 @@ class Model:
     floating: bool = False
     gravity: Vector3 = (0.0, 0.0, -9.81)
     contact: ContactRules | None = None
+    plugins: tuple[Plugin, ...] = ()
     notes: tuple[Finding, ...] = dataclasses.field(default=(), compare=False)
 
     def __post_init__(self) -> None:
@@ -64,6 +67,7 @@ class Model:
         fields.parts("links", Link)
         fields.parts("joints", Joint)
         fields.parts("couplings", Mimic, Gear, FixedTendon, SpatialTendon)
+        fields.parts("plugins", Plugin)
         fields.parts("notes", Finding)
         fields.vector("gravity", 3)
         fields.part("contact", ContactRules, optional=True)

@@ -108,14 +108,15 @@ def _joined(scene: Model | None, guests: Sequence[_Guest]) -> Model:
     else:
         named.insert(0, (scene, str))
         scene = with_roots_named(scene).adding(*links)
-    notes = list(scene.notes)
+    notes, plugins = list(scene.notes), list(scene.plugins)
     for model, rename, *_ in guests:
         notes += [replace(note, subject=rename(note.subject)) for note in model.notes]
+        plugins += [replace(plugin, prefix=rename(plugin.prefix)) for plugin in model.plugins]
         if model.gravity != scene.gravity:
             message = f"Its gravity {model.gravity} gives way to the scene's {scene.gravity}."
             notes.append(Finding("gravity_differs", Severity.WARNING, rename(model.name), message))
     scene = scene.adding(*(part for guest in guests for part in guest.others))
-    return scene.replace(notes=notes, contact=_joined_rules(named))
+    return scene.replace(notes=notes, plugins=plugins, contact=_joined_rules(named))
 
 
 def _joined_rules(models: Sequence[tuple[Model, Callable[[str], str]]]) -> ContactRules | None:

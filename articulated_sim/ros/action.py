@@ -1,163 +1,105 @@
-"""The FollowJointTrajectory action, which MoveIt sends its plans to."""
+"""An endpoint's actions on DDS."""
 
 from __future__ import annotations
 
-import math
-from collections.abc import Iterable
-from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
-from rclpy.action import ActionServer, CancelResponse
+from rclpy.action import ActionServer, CancelResponse, GoalResponse
 from rclpy.callback_groups import ReentrantCallbackGroup
 from rclpy.node import Node
 from rclpy.task import Future
 
-from articulated_sim.errors import InputError, UnknownNameError
-from articulated_sim.ros.messages import filled, ros_type
-from articulated_sim.runtime.motion import Motion, Status
-from articulated_sim.runtime.runner import Runner
+from articulated_sim.errors import InputError
+from articulated_sim.ros.messages import filled, find_type
 from articulated_sim.runtime.topics.endpoint import Endpoint
-from articulated_sim.runtime.topics.inputs import controller_names
-from articulated_sim.runtime.topics.messages import NANOSECONDS, Fields, nanoseconds_of, time_fields
-from articulated_sim.runtime.trajectory import LateTrajectoryError, Tolerance, Tolerances
-
-ACTION = "control_msgs/action/FollowJointTrajectory"
-_NAME = "follow_joint_trajectory"
-_FEEDBACK_PERIOD = 0.05  # [simulated s]
-# As in ros2_control, a goal is reached only once the joints have stopped [rad/s or m/s].
-_STOPPED = Tolerance(velocity=0.01)
-_ERROR_CODES = {
-    Status.SUCCEEDED: "SUCCESSFUL",
-    Status.OFF_PATH: "PATH_TOLERANCE_VIOLATED",
-    Status.OFF_GOAL: "GOAL_TOLERANCE_VIOLATED",
-}
+from articulated_sim.runtime.topics.messages import Fields
+from articulated_sim.runtime.topics.offers import Goal
 
 
-@dataclass
-class _Goal:
+class _Running(NamedTuple):
+    kind: Any
     handle: Any
-    motion: Motion
+    goal: Goal
     ended: Future
-    reported: float = -math.inf
-    feedback: Fields | None = None
 
 
-class TrajectoryAction:
-    """Serves the action. A goal that cannot be run is aborted, since only a result can say why."""
+class Actions:
+    """Serves those whose types are installed.
 
-    def __init__(self, node: Node, endpoint: Endpoint, live: Runner) -> None:
-        self._node, self._endpoint, self._live = node, endpoint, live
-        self._type = ros_type(ACTION)
-        self._goals: list[_Goal] = []
-        group = ReentrantCallbackGroup()
-        self._news = node.create_guard_condition(self._pass_on_news, callback_group=group)
-        self._servers = [
-            ActionServer(
-                node,
-                self._type,
-                name,
-                self._execute,
-                cancel_callback=self._cancel,
-                callback_group=group,
-            )
-            for name in controller_names(endpoint.settings, _NAME)
-        ]
+    A goal that cannot be run is aborted and not rejected, since only a result can say why.
+    """
+
+    def __init__(self, node: Node, endpoint: Endpoint) -> None:
+        self._node, self._endpoint, self._group = node, endpoint, ReentrantCallbackGroup()
+        self._running: list[_Running] = []
+        self._servers: dict[str, Any] = {}
+        self._news = node.create_guard_condition(self._pass_on_news, callback_group=self._group)
+        self._follow()
+        endpoint.change_listeners.append(self._follow)
 
     def destroy(self) -> None:
         """Remove the servers, which a node does not do by itself."""
-        for server in self._servers:
+        for server in self._servers.values():
             server.destroy()
 
-    async def _execute(self, handle: Any) -> Any:
-        if handle.is_cancel_requested:
-            return self._finish(handle, "SUCCESSFUL", "It was canceled.")
-        with self._endpoint.intake.metered(), self._endpoint.player.turn():
+    def _follow(self) -> None:
+        """Add servers. One whose action has gone stays, to deliver its last results."""
+        for name, action in self._endpoint.actions.items():
+            if name not in self._servers and (kind := find_type(action.type)):
+                self._servers[name] = ActionServer(
+                    self._node,
+                    kind,
+                    name,
+                    partial(self._execute, name, kind),
+                    goal_callback=partial(self._admit, name),
+                    cancel_callback=self._cancel,
+                    callback_group=self._group,
+                )
+
+    def _admit(self, name: str, request: Any) -> GoalResponse:
+        return GoalResponse.ACCEPT if name in self._endpoint.actions else GoalResponse.REJECT
+
+    async def _execute(self, name: str, kind: Any, handle: Any) -> Any:
+        endpoint = self._endpoint
+        with endpoint.intake.metered(), endpoint.player.turn():
+            if handle.is_cancel_requested or not (action := endpoint.actions.get(name)):
+                return _finish(kind, handle, {}, succeeded=False)
             try:
-                motion = self._start(handle.request)
+                goal = action.start(handle.request)
             except InputError as error:
-                self._endpoint.reject(_NAME, str(error))
-                return self._finish(handle, _error_code(error), str(error))
-            goal = _Goal(handle, motion, Future(executor=self._node.executor))
-            motion.watcher = partial(self._watch, goal)
-        self._goals.append(goal)
-        await goal.ended
-        canceled = handle.is_cancel_requested
-        code = _ERROR_CODES.get(motion.status, "SUCCESSFUL" if canceled else "INVALID_GOAL")
-        return self._finish(handle, code, motion.reason)
-
-    def _start(self, request: Any) -> Motion:
-        if request.multi_dof_trajectory.points:
-            raise InputError(
-                "It has a multi_dof_trajectory. Name each axis, such as 'ball/rx', in trajectory."
+                endpoint.reject(name, str(error))
+                return _finish(kind, handle, action.refusal(error), succeeded=False)
+            goal.watcher = self._news.trigger
+            self._running.append(
+                _Running(kind, handle, goal, ended := Future(executor=self._node.executor))
             )
-        trajectory = self._endpoint.trajectory(request.trajectory)
-        goal_time = nanoseconds_of(request.goal_time_tolerance) / NANOSECONDS
-        tolerances = Tolerances(
-            path=_tolerances(request.path_tolerance, Tolerance()),
-            goal=dict.fromkeys(trajectory.names, _STOPPED)
-            | _tolerances(request.goal_tolerance, _STOPPED),
-            goal_time=goal_time if goal_time > 0 else math.inf,
-        )
-        return self._live.follow(trajectory, tolerances)
-
-    def _finish(self, handle: Any, code: str, reason: str) -> Any:
-        if handle.is_cancel_requested:
-            handle.canceled()
-        elif code == "SUCCESSFUL":
-            handle.succeed()
-        else:
-            handle.abort()
-        return self._type.Result(error_code=getattr(self._type.Result, code), error_string=reason)
+        await ended
+        return _finish(kind, handle, goal.result or {}, succeeded=goal.succeeded)
 
     def _cancel(self, handle: Any) -> CancelResponse:
         with self._endpoint.player.turn():
-            for goal in self._goals:
-                if goal.handle is handle and goal.motion.status is Status.RUNNING:
-                    self._live.commander.cancel(goal.motion.names)
+            for running in self._running:
+                if running.handle is handle:
+                    running.goal.cancel()
         return CancelResponse.ACCEPT
 
-    def _watch(self, goal: _Goal, motion: Motion) -> None:
-        """In the simulation's turn, note what the executor's thread should send."""
-        if motion.status is not Status.RUNNING:
-            self._news.trigger()
-        elif motion.elapsed >= goal.reported + _FEEDBACK_PERIOD:
-            goal.reported, goal.feedback = motion.elapsed, self._feedback(motion)
-            self._news.trigger()
-
-    def _feedback(self, motion: Motion) -> Fields:
-        errors = motion.errors[:2]
-        rows = {"desired": motion.desired, "actual": motion.desired - errors, "error": errors}
-        elapsed = time_fields(round(motion.elapsed * NANOSECONDS))
-        points = {
-            name: {"positions": q.tolist(), "velocities": v.tolist(), "time_from_start": elapsed}
-            for name, (q, v) in rows.items()
-        }
-        header = {"stamp": time_fields(self._endpoint.stamp())}
-        return {"header": header, "joint_names": list(motion.names), **points}
-
     def _pass_on_news(self) -> None:
-        for goal in list(self._goals):
+        for running in list(self._running):
+            kind, handle, goal, ended = running
             feedback, goal.feedback = goal.feedback, None
             if feedback:
-                goal.handle.publish_feedback(filled(self._type.Feedback(), feedback))
-            if goal.motion.status is not Status.RUNNING:
-                self._goals.remove(goal)
-                goal.ended.set_result(True)
+                handle.publish_feedback(filled(kind.Feedback(), feedback))
+            if goal.result is not None:
+                self._running.remove(running)
+                ended.set_result(True)
 
 
-def _tolerances(messages: Iterable[Any], default: Tolerance) -> dict[str, Tolerance]:
-    """Read JointTolerances, in which 0 asks for the default and -1 for no bound."""
-
-    def bound(message: Any, name: str) -> float:
-        value = getattr(message, name)
-        return math.inf if value == -1 else value or getattr(default, name)
-
-    names = "position", "velocity", "acceleration"
-    return {each.name: Tolerance(*(bound(each, name) for name in names)) for each in messages}
-
-
-def _error_code(error: InputError) -> str:
-    if isinstance(error, UnknownNameError):
-        return "INVALID_JOINTS"
-    return "OLD_HEADER_TIMESTAMP" if isinstance(error, LateTrajectoryError) else "INVALID_GOAL"
+def _finish(kind: Any, handle: Any, result: Fields, *, succeeded: bool) -> Any:
+    if handle.is_cancel_requested:
+        handle.canceled()
+    elif succeeded:
+        handle.succeed()
+    else:
+        handle.abort()
+    return filled(kind.Result(), result)

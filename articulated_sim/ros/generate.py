@@ -47,19 +47,14 @@ ament_package()
 """
 
 
-def generate(name: str, definitions: Mapping[str, str], dependencies: Sequence[str]) -> bool:
-    """Build an interface package into this Python environment, unless it imports already.
+def build(name: str, definitions: Mapping[str, str], dependencies: Sequence[str]) -> None:
+    """Build an interface package into this Python environment.
 
     Args:
         name: The package.
         definitions: The text of each file, by a path such as ``msg/TFMessage.msg``.
         dependencies: The packages whose types they use.
-
-    Returns:
-        Whether it was built.
     """
-    if importlib.util.find_spec(name):
-        return False
     _check_tools(name)
     files = {
         **definitions,
@@ -84,7 +79,6 @@ def generate(name: str, definitions: Mapping[str, str], dependencies: Sequence[s
         )
         jobs = str(os.cpu_count() or 1)
         _cmake(name, "--build", f"{folder}/build", "--target", "install", "--parallel", jobs)
-    return True
 
 
 def _check_tools(name: str) -> None:
@@ -112,13 +106,16 @@ def _cmake(name: str, *arguments: str) -> None:
 
 def main() -> int:
     """Build tf2_msgs, and return the exit status."""
+    if importlib.util.find_spec("tf2_msgs"):
+        print("tf2_msgs is installed already.")
+        return 0
     definitions = {"msg/TFMessage.msg": "geometry_msgs/TransformStamped[] transforms\n"}
     try:
-        built = generate("tf2_msgs", definitions, ["geometry_msgs"])
+        build("tf2_msgs", definitions, ["geometry_msgs"])
     except ArticulationError as error:
         print(f"error: {error}", file=sys.stderr)
         return 1
-    print(f"Built tf2_msgs in {sys.prefix}." if built else "tf2_msgs is installed already.")
+    print(f"Built tf2_msgs in {sys.prefix}.")
     return 0
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import dataclasses
 import time
 import warnings
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager, ExitStack, closing
 from functools import partial
 from typing import Any
@@ -16,19 +16,21 @@ from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
 
 from articulated_sim._text import printable
-from articulated_sim.model.findings import Severity
+from articulated_sim.model.findings import Finding, Severity
 from articulated_sim.ros import generate
-from articulated_sim.ros.action import ACTION, TrajectoryAction
+from articulated_sim.ros.action import Actions
 from articulated_sim.ros.inbox import Inbox
 from articulated_sim.ros.messages import RosCodec, find_type, qos, ros_type
-from articulated_sim.ros.options import Options, read_model, start
+from articulated_sim.ros.options import Options, RobotOptions, read_scene, start
 from articulated_sim.ros.parameters import Parameters
 from articulated_sim.ros.transport import Transport, repeating
-from articulated_sim.ros.tuning import JOINTS, PACE, Tuning
+from articulated_sim.ros.tuning import PACE, Tuning
 from articulated_sim.runtime.runner import Runner
+from articulated_sim.runtime.scene import Scene
 from articulated_sim.runtime.topics.endpoint import Endpoint
+from articulated_sim.runtime.topics.frames import TF
 from articulated_sim.runtime.topics.messages import NANOSECONDS, NODE_NAME
-from articulated_sim.runtime.topics.outputs import DESCRIPTION, TF
+from articulated_sim.runtime.topics.robots import DESCRIPTION
 from articulated_sim.runtime.topics.settings import Settings
 from articulated_sim.runtime.topics.throttle import Throttle
 
@@ -59,35 +61,40 @@ class SimNode(ExitStack):
         """Offer the simulation that the parameters ask for, and return its endpoint to be run."""
         node, parameters = self._node, self._parameters
         options, settings = parameters.read(Options), parameters.read(Settings)
-        parameters.refuse_unknown(but=JOINTS)
+        others = {name: parameters.read(RobotOptions, f"{name}.") for name in options.robots}
         follows = not settings.publish_clock and node.get_parameter("use_sim_time").value
         if not (source := options.model or options.robot_description.encode()):
             source = self._await_description()
             settings = dataclasses.replace(settings, publish_description=False)
         clock = (lambda: self._now() / NANOSECONDS) if follows else time.monotonic
-        live = start(options, read_model(options, source), clock, self._log.warning)
-        tuning = Tuning(parameters, live)
+        model, robots = read_scene(options, source, others, node.get_namespace())
+        live = start(options, model, clock, self._log.warning)
+        tuning = Tuning(parameters, live, {link for robot in robots for link in robot.links})
+        for warning in parameters.unknown():
+            self._log.warning(warning)
         self._prepare(live, options, settings)
         endpoint = Endpoint(
             live,
             RosCodec(),
             settings,
+            scene=Scene(live, robots, passive=options.passive),
+            package_paths=options.package_paths,
             namespace=node.get_namespace(),
             stamp=None if settings.publish_clock else self._now,
             warn=self._log.warning,
             report_failure=self._log.error,
         )
+        self._log_findings([*endpoint.findings, *_lacking_types(endpoint)])
         if follows:
             self._wake_with_clock(endpoint)
-        self._declare(options, endpoint, tuning)
+        self._declare(options, others, endpoint, tuning)
         if options.bridge_port:
             self.enter_context(bridge(endpoint, host=options.bridge_host, port=options.bridge_port))
         if options.record:
             self._record(endpoint, options.record)
         inbox = Inbox(node, endpoint, reliable=options.reliable_commands)
         Transport(node, endpoint, inbox)
-        if find_type(ACTION):
-            self.callback(TrajectoryAction(node, endpoint, live).destroy)
+        self.callback(Actions(node, endpoint).destroy)
         with endpoint.player.turn():
             endpoint.player.show()  # the first state, before any request can change it
         executor, failed = self._executor, self._log.warning
@@ -120,10 +127,7 @@ class SimNode(ExitStack):
 
     def _prepare(self, live: Runner, options: Options, settings: Settings) -> None:
         """Say what was assumed, and compile, so that the clock does not wait for it later."""
-        for finding in live.plant.findings:
-            if finding.severity is not Severity.INFO:
-                text = f"{finding.subject}: {finding.message} [{finding.code}]"
-                self._log.warning(printable(text))
+        self._log_findings(live.plant.findings)
         if settings.publish_tf and not find_type(TF.type):
             self._log.warning(
                 f"There is no TF, as tf2_msgs is not installed. With the ROS wheels, "
@@ -134,8 +138,21 @@ class SimNode(ExitStack):
         if options.paused:
             live.pause()
 
-    def _declare(self, options: Options, endpoint: Endpoint, tuning: Tuning) -> None:
+    def _log_findings(self, findings: Iterable[Finding]) -> None:
+        for finding in findings:
+            if finding.severity is not Severity.INFO:
+                text = f"{finding.subject}: {finding.message} [{finding.code}]"
+                self._log.warning(printable(text))
+
+    def _declare(
+        self,
+        options: Options,
+        others: Mapping[str, RobotOptions],
+        endpoint: Endpoint,
+        tuning: Tuning,
+    ) -> None:
         values = {**vars(options), **vars(endpoint.settings), **tuning.values}
+        values |= {f"{name}.{key}": x for name in others for key, x in vars(others[name]).items()}
         if options.model or not options.robot_description:
             values["robot_description"] = endpoint.description
         for name, value in values.items():
@@ -157,3 +174,13 @@ class SimNode(ExitStack):
         recording = Recording(path, report_failure=self._log.error, resolve=resolve)
         endpoint.attach(self.enter_context(closing(recording)))
         self.callback(endpoint.detach, recording)
+
+
+def _lacking_types(endpoint: Endpoint) -> Iterator[Finding]:
+    """Say what a controllers file asks for and this ROS install has no type for."""
+    if any(robot.controllers for robot in endpoint.scene.robots):
+        kinds = {offer.type for offer in (*endpoint.actions.values(), *endpoint.services)}
+        packages = {kind.split("/")[0] for kind in kinds if not find_type(kind)}
+        for package in sorted(packages - {"simulation_interfaces"}):
+            message = "Some of the controllers' services or actions need its types. Install it."
+            yield Finding("controller_unused", Severity.WARNING, package, message)

@@ -3,35 +3,53 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
 
 from articulated_sim.errors import InputError
 from articulated_sim.formats.files import load
 from articulated_sim.model.frame import Frame
-from articulated_sim.model.ground import with_ground
 from articulated_sim.model.model import Model
-from articulated_sim.model.scene import place
 from articulated_sim.runtime.commands import Warn
+from articulated_sim.runtime.loading import first_scene, joined, read_robot
+from articulated_sim.runtime.robot import Robot
 from articulated_sim.runtime.runner import Runner
 from articulated_sim.runtime.starting import start_live
+from articulated_sim.runtime.topics.messages import check_name, full_name
 from articulated_sim.runtime.topics.settings import setting
 
 _FLOATING = {"auto": None, "true": True, "false": False}
 
 
 @dataclass(frozen=True, kw_only=True)
-class Options:
-    """Each field carries its description. The topics' parameters are those of `Settings`."""
+class RobotOptions:
+    """How one robot is read. Each field carries its description."""
 
     model: str = setting("", "A file or an example. If empty, robot_description is used.")
-    robot_description: str = setting("", "If model is empty, its text; or else see the topic.")
     articulation: str = setting("", "Which one of a Unity scene to load. If empty, all.")
     floating: str = setting("auto", "Whether the base is free: true, false, or auto for the file.")
-    ground: bool = setting(False, "Add a floor, and start the model resting on it.")
     base_pose: tuple[str, ...] = setting((), "Where the model stands: x y z [roll pitch yaw].")
     xacro_args: tuple[str, ...] = setting((), "A xacro file's arguments, as name:=value.")
     variants: tuple[str, ...] = setting((), "A USD stage's variants, as set:=name.")
+    controllers_file: str = setting(
+        "", "ros2_control's YAML. If empty, the one that a plugin names."
+    )
+
+    def __post_init__(self) -> None:
+        if self.floating.lower() not in _FLOATING:
+            raise InputError(f"floating is {self.floating!r}. Give true, false or auto.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options(RobotOptions):
+    """Those of the first robot, and the rest. The topics' parameters are those of `Settings`."""
+
+    robot_description: str = setting("", "If model is empty, its text; or else see the topic.")
+    world: str = setting("", "A file of what surrounds the robot, in any model format.")
+    ground: bool = setting(False, "Add a floor, and start the model resting on it.")
+    robots: tuple[str, ...] = setting(
+        (), "More robots, each with NAME.model, NAME.base_pose and so on."
+    )
     package_paths: tuple[str, ...] = setting((), "More folders in which to look for packages.")
     passive: bool = setting(False, "Add no drives: joints without one swing freely.")
     kinematic: bool = setting(False, "Move the joints as commanded, with no masses or forces.")
@@ -51,24 +69,46 @@ class Options:
     bridge_port: int = setting(0, "The Unity bridge's TCP port; 0 is none.", least=0, most=65535)
     bridge_host: str = setting("127.0.0.1", "The address on which the Unity bridge listens.")
 
-    def __post_init__(self) -> None:
-        if self.floating.lower() not in _FLOATING:
-            raise InputError(f"floating is {self.floating!r}. Give true, false or auto.")
 
+def read_scene(
+    options: Options, source: str | bytes, others: Mapping[str, RobotOptions], namespace: str
+) -> tuple[Model, list[Robot]]:
+    """Return the model of all that the options ask for, and the robots in it.
 
-def read_model(options: Options, source: str | bytes) -> Model:
-    """Return the model in a file or a text, as the options want it read and placed."""
-    model = load(
-        source,
-        floating=_FLOATING[options.floating.lower()],
-        articulation=options.articulation or None,
-        package_paths=options.package_paths,
-        xacro_args=_assignments("xacro_args", options.xacro_args),
-        variants=_assignments("variants", options.variants),
+    Args:
+        options: The node's.
+        source: The first robot's file or text.
+        others: The other robots, by name.
+        namespace: The node's.
+    """
+
+    def read(own: RobotOptions, source: str | bytes, namespace: str) -> Robot:
+        return read_robot(
+            source,
+            floating=_FLOATING[own.floating.lower()],
+            ground=options.ground,
+            in_world=bool(options.world),
+            controllers_files=[own.controllers_file] if own.controllers_file else [],
+            namespace=namespace,
+            articulation=own.articulation or None,
+            package_paths=options.package_paths,
+            xacro_args=_assignments("xacro_args", own.xacro_args),
+            variants=_assignments("variants", own.variants),
+        )
+
+    robots = [read(options, source, namespace)]
+    world = load(options.world, package_paths=options.package_paths) if options.world else None
+    model = first_scene(
+        robots[0], pose=_pose(options.base_pose), ground=options.ground, world=world
     )
-    if options.base_pose:
-        model = place(None, model, pose=_pose(options.base_pose)).replace(name=model.name)
-    return with_ground(model) if options.ground else model
+    for name, own in others.items():
+        check_name(name)
+        if not own.model:
+            raise InputError(f"The robot {name!r} has no file. Set {name}.model.")
+        robot = read(own, own.model, full_name(name, namespace))
+        robots.append(replace(robot, name=name, prefix=f"{name}/", namespace=name))
+        model = joined(model, robots[-1], _pose(own.base_pose))
+    return model, robots
 
 
 def _assignments(parameter: str, words: tuple[str, ...]) -> dict[str, str]:
@@ -78,7 +118,9 @@ def _assignments(parameter: str, words: tuple[str, ...]) -> dict[str, str]:
     return dict(word.split(":=", 1) for word in words)
 
 
-def _pose(words: tuple[str, ...]) -> Frame:
+def _pose(words: tuple[str, ...]) -> Frame | None:
+    if not words:
+        return None
     try:
         x, y, z, roll, pitch, yaw = [*map(float, words), *[0.0] * 3 * (len(words) == 3)]
         return Frame.from_rpy((x, y, z), (roll, pitch, yaw))

@@ -7,12 +7,13 @@ import math
 import shlex
 from collections.abc import Mapping
 from dataclasses import dataclass
+from difflib import get_close_matches
 from typing import Any, TypeVar
 
 from rcl_interfaces.msg import FloatingPointRange, IntegerRange, ParameterDescriptor
 from rclpy.node import Node
 
-from articulated_sim.errors import InputError, UnknownNameError
+from articulated_sim.errors import InputError, suggestion
 
 Group = TypeVar("Group")
 
@@ -96,11 +97,11 @@ class Parameters:
         self.specs[spec.name] = spec
         return spec.checked(self._given[spec.name]) if spec.name in self._given else spec.default
 
-    def read(self, group: type[Group]) -> Group:
+    def read(self, group: type[Group], prefix: str = "") -> Group:
         """Return a dataclass whose fields are made with `setting`, with the user's values."""
         fields = dataclasses.fields(group)  # type: ignore[arg-type]
-        specs = [Spec(field.name, field.default, **field.metadata) for field in fields]
-        return group(**{spec.name: self.value(spec) for spec in specs})
+        specs = [Spec(prefix + field.name, field.default, **field.metadata) for field in fields]
+        return group(**{spec.name.removeprefix(prefix): self.value(spec) for spec in specs})
 
     def declare(self, name: str, value: Any, *, read_only: bool) -> None:
         """Show a parameter that has been read."""
@@ -109,11 +110,17 @@ class Parameters:
         descriptor = self.specs[name].descriptor(read_only=read_only)
         self._node.declare_parameter(name, value, descriptor, ignore_override=True)
 
-    def refuse_unknown(self, *, but: str | None = None) -> None:
-        """Raise for a given parameter that nothing has read, unless it starts with `but`."""
-        for name in self._given:
-            if name not in self.specs and not (but and name.startswith(but)):
-                raise UnknownNameError.among("parameter", name, self.specs)
+    def unknown(self) -> list[str]:
+        """Return a warning for each given parameter that nothing has read.
+
+        It is no error, as one file often has the parameters of all a robot's nodes.
+        """
+        names = [name for name in self._given if name not in self.specs]
+        return [
+            f"The parameter {name} is not this node's, and is ignored."
+            + f" {suggestion(name, self.specs)}" * bool(get_close_matches(name, self.specs, 1, 0.8))
+            for name in names
+        ]
 
 
 def _number(text: str) -> float | str:

@@ -12,28 +12,45 @@ from rclpy.node import Node
 from rclpy.task import Future
 
 from articulated_sim.ros.inbox import Inbox
-from articulated_sim.ros.messages import filled, find_type, qos, ros_type
+from articulated_sim.ros.messages import filled, find_type, ros_type, with_overrides
 from articulated_sim.runtime.commands import Warn
 from articulated_sim.runtime.topics.endpoint import Endpoint
 from articulated_sim.runtime.topics.messages import Fields, Topic
-from articulated_sim.runtime.topics.services import Service
+from articulated_sim.runtime.topics.offers import Service
 
 
 class Transport:
     """Creates the publishers and the services, and is the endpoint's `Sink`."""
 
     def __init__(self, node: Node, endpoint: Endpoint, inbox: Inbox) -> None:
-        self._node, self._intake, self._inbox = node, endpoint.intake, inbox
-        self._publishers = {
-            topic: node.create_publisher(ros_type(topic.type), topic.name, qos(topic))
-            for topic in endpoint.outputs
-        }
-        group = ReentrantCallbackGroup()
-        for service in endpoint.services:
-            if kind := find_type(service.type):
-                callback = self._slow(service) if service.slow else self._quick(service)
-                node.create_service(kind, service.name, callback, callback_group=group)
+        self._node, self._endpoint, self._inbox = node, endpoint, inbox
+        self._group = ReentrantCallbackGroup()
+        self._publishers: dict[Topic, Any] = {}
+        self._servers: dict[str, Any] = {}
+        self._follow()
+        endpoint.change_listeners.append(self._follow)
         endpoint.attach(self)
+
+    def _follow(self) -> None:
+        """Create what the endpoint has gained, and destroy what it has lost."""
+        node, endpoint = self._node, self._endpoint
+        self._services = {service.name: service for service in endpoint.services}
+        for topic in self._publishers.keys() - set(endpoint.outputs):
+            node.destroy_publisher(self._publishers.pop(topic))
+        for name in self._servers.keys() - self._services.keys():
+            node.destroy_service(self._servers.pop(name))
+        for topic in endpoint.outputs:
+            if topic not in self._publishers:
+                profile = with_overrides(node, topic, "publisher")
+                self._publishers[topic] = node.create_publisher(
+                    ros_type(topic.type), topic.name, profile
+                )
+        for name, service in self._services.items():
+            if name not in self._servers and (kind := find_type(service.type)):
+                callback = self._slow(service) if service.slow else self._quick(service)
+                self._servers[name] = node.create_service(
+                    kind, name, callback, callback_group=self._group
+                )
 
     def wants(self, topic: Topic) -> bool:
         return self._publishers[topic].get_subscription_count() > 0
@@ -43,8 +60,8 @@ class Transport:
 
     def _answer(self, service: Service, request: Any) -> Fields:
         self._inbox.drain()
-        with self._intake.metered():
-            return service.answer(request)
+        with self._endpoint.intake.metered():
+            return self._services.get(service.name, service).answer(request)
 
     def _quick(self, service: Service) -> Callable[[Any, Any], Any]:
         return lambda request, response: filled(response, self._answer(service, request))

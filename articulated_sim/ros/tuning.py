@@ -3,16 +3,16 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 from rcl_interfaces.msg import SetParametersResult
 
 from articulated_sim.errors import InputError
 from articulated_sim.ros.parameters import Parameters, Spec
+from articulated_sim.runtime.bodies import free_joints
 from articulated_sim.runtime.dynamic import DynamicPlant
 from articulated_sim.runtime.runner import Runner
-from articulated_sim.runtime.topics.frames import base_joints
 from articulated_sim.runtime.topics.player import Player
 
 JOINTS = "joints."
@@ -37,22 +37,27 @@ _OF_AN_AXIS = {
 class Tuning:
     """Applies ``joints.NAME.SETTING`` as given at the start, and changes to those and the pace.
 
+    Only the joints of those `links` have parameters.
+
     Attributes:
         values: The joints' parameters at the start.
     """
 
-    def __init__(self, parameters: Parameters, live: Runner) -> None:
+    def __init__(self, parameters: Parameters, live: Runner, links: Collection[str]) -> None:
         self._specs, self._live = parameters.specs, live
-        self._entries: dict[str, tuple[str, int]] = {}
+        self._entries: dict[str, tuple[str, str]] = {}
         self.values: dict[str, float] = {}
         if plant := live.dynamics:
-            base = {name for joint in base_joints(live.model) for name in joint.dof_names}
+            base = {name for joint in free_joints(live.model) for name in joint.dof_names}
             for dof, axis in enumerate(live.model.dof_names):
-                for entry, details in () if axis in base else _OF_AN_AXIS.items():
+                for entry, details in (
+                    ()
+                    if axis in base or plant.model.joint_of(axis).child not in links
+                    else _OF_AN_AXIS.items()
+                ):
                     spec = Spec(f"{JOINTS}{axis}.{entry}", plant.gains.get(entry, dof), *details)
-                    self._entries[spec.name] = entry, dof
+                    self._entries[spec.name] = entry, axis
                     self.values[spec.name] = parameters.value(spec)
-        parameters.refuse_unknown()
         self._apply(self.values)
 
     def change(self, player: Player, parameters: Sequence[Any]) -> SetParametersResult:
@@ -73,7 +78,8 @@ class Tuning:
     def _apply(self, values: Mapping[str, float]) -> None:
         live = self._live
         if plant := live.dynamics:
-            changes = {self._entries[n]: x for n, x in values.items() if n in self._entries}
+            given = [(*self._entries[n], x) for n, x in values.items() if n in self._entries]
+            changes = {(entry, live.model.dof_index(axis)): x for entry, axis, x in given}
             _check_friction(plant, changes)
             for (entry, dof), value in changes.items():
                 plant.gains.set(entry, dof, value)

@@ -5,14 +5,18 @@ from __future__ import annotations
 import logging
 import math
 from collections.abc import Callable, Sequence
+from typing import Protocol
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from articulated_sim.errors import ArticulationError, InputError
+from articulated_sim.model.model import Model
 from articulated_sim.model.rotations import Array
+from articulated_sim.runtime.claims import Claims
 from articulated_sim.runtime.commands import (
     Indices,
+    Kept,
     Warn,
     clamped,
     dof_indices,
@@ -20,6 +24,7 @@ from articulated_sim.runtime.commands import (
     refuse_huge,
 )
 from articulated_sim.runtime.following import Following
+from articulated_sim.runtime.glides import Cadence
 from articulated_sim.runtime.interface import ByName, as_arrays
 from articulated_sim.runtime.motion import ROUND_OFF, Motion, Status
 from articulated_sim.runtime.plant import Plant
@@ -29,7 +34,19 @@ from articulated_sim.runtime.trajectory import LateTrajectoryError, Tolerances, 
 # The most steps between two checks of a trajectory's tolerances.
 _STEPS_PER_CHECK = 20
 _STEPS_PER_PLAN = 250  # of profiles alone, which have no tolerances to check
+_ROUTINE_PERIOD = 0.01  # [s]
+_LATEST_START = 1e6  # a trajectory that starts later was stamped by another clock [s]
 _LOG = logging.getLogger("articulated_sim")
+
+
+class Routine(Protocol):
+    """A control loop that runs between steps, on simulated time."""
+
+    def update(self, period: float) -> None:
+        """Look at the state, and command the next `period` [s]."""
+
+    def reset(self) -> None:
+        """Forget all: the plant is back in its first state."""
 
 
 class Commander:
@@ -42,6 +59,9 @@ class Commander:
 
     Attributes:
         profiles: Moves the axes that have a `Profile`. Its speed overrides may be changed.
+        routines: Each is updated every 10 ms, rounded to whole steps.
+        revisions: How often each axis has been commanded, by which a routine sees that another
+            has taken it over.
     """
 
     def __init__(
@@ -60,7 +80,15 @@ class Commander:
         # When each standing velocity or effort command came; infinity where there is none.
         self._since = np.full(len(model.dof_names), math.inf)
         self._has_target = np.ones(len(model.dof_names), bool)
-        self._start_profiles()
+        self.revisions = np.zeros(len(model.dof_names), int)
+        self.routines: list[Routine] = []
+        self._routine_steps = max(1, round(_ROUTINE_PERIOD / plant.dt))
+        self._start_afresh()
+
+    @property
+    def motions(self) -> tuple[Motion, ...]:
+        """The trajectories that run."""
+        return tuple(self._following.motions)
 
     def command(
         self,
@@ -71,8 +99,8 @@ class Commander:
     ) -> None:
         """Command some joint axes. NaN means not commanded, and values past a limit are clamped.
 
-        A velocity without a position switches that axis's stiffness off, and an effort alone its
-        whole drive. Each axis keeps its command until the next one for it. A trajectory that uses
+        An effort alone switches that axis's drive off, and positions that come in a stream are
+        joined up. Each axis keeps its command until the next one for it. A trajectory that uses
         any of the axes ends. An axis with a profile moves to its position or velocity by that.
 
         Raises:
@@ -81,11 +109,14 @@ class Commander:
         dofs, values = self._checked(names, positions, velocities, efforts)
         commanded = ~np.isnan(values).all(axis=0)
         dofs, values = dofs[commanded], values[:, commanded]
+        self._claims.drop_idle(self._plant.model, dofs, values, self._plant.targets)
         self._rehearse(
             dofs, lambda twin: twin.take(dofs, values, self._plant.positions, at_once=False)
         )
         self._take_over(dofs, "A joint command replaced it.")
-        self._keep(dofs, values, by_profile=True)
+        streamed = np.isnan(values[1]) & ~np.isnan(values[0]) & ~self.profiles.has_profile[dofs]
+        spans = self._cadence.spans(dofs, streamed, self._plant.time)
+        self._keep(dofs, values, by_profile=True, spans=spans)
         self._plant.warn_if_idle(dofs, values, self.warn)
 
     def set_signal(self, signal: str, high: bool) -> None:
@@ -111,6 +142,14 @@ class Commander:
             raise LateTrajectoryError(
                 f"The trajectory ended {-times[-1]:g} s ago. Give a later start, or 0 for now."
             )
+        if delay > _LATEST_START:
+            raise InputError(
+                f"The trajectory starts in {delay / 86400:,.0f} days, so its stamp is from another "
+                "clock. Give its sender use_sim_time, or a stamp of 0 for now."
+            )
+        if trajectory.wraps or not trajectory.waypoints[0].time:
+            knots[:, 0] += self._whole_turns(dofs, knots[0, 0])
+        asked = knots[-1, 0].copy()
         bounded = [0, 1, 3]  # accelerations have no limit
         knots[:, bounded] = clamped(
             knots[:, bounded], self._plant.bounds()[:, dofs], names, self.warn
@@ -118,8 +157,9 @@ class Commander:
         refuse_huge(knots, names)
         state = {"positions": self._plant.positions, "velocities": self._plant.velocities}
         motion = self._following.plan(
-            names, dofs, times, knots, tolerances, now=self._plant.time, **state
+            names, dofs, times, knots, tolerances, now=self._plant.time, delay=delay, **state
         )
+        motion.asked = asked
         self._end_motions(dofs, Status.REPLACED, "Another trajectory replaced it.")
         self._hold(dofs, motion.desired[0])
         self._plant.warn_if_idle(dofs, knots[-1, bounded], self.warn)
@@ -130,6 +170,12 @@ class Commander:
         """End the trajectories that use any of these axes, or all, and hold where they are."""
         dofs = None if names is None else dof_indices(self._plant.model, names)
         self._end_motions(dofs, Status.CANCELED, "It was canceled.")
+
+    def hold(self, names: Sequence[str]) -> None:
+        """End whatever moves these axes, and keep them where they are."""
+        dofs = dof_indices(self._plant.model, names)
+        self._end_motions(dofs, Status.CANCELED, "Its controller was stopped.")
+        self._hold(dofs, self._plant.positions[dofs])
 
     def place(self, positions: ByName) -> None:
         """Put some axes at once where told or at their limits, stop all, and hold what moved."""
@@ -147,7 +193,7 @@ class Commander:
         """Have the plant take steps. If one fails, all that moves is held where it is."""
         try:
             while steps > 0:
-                steps -= self._step_some(steps)
+                steps -= (self._step_with_routines if self.routines else self._step_some)(steps)
         except ArticulationError as error:
             self._end_motions(None, Status.FAILED, f"The simulation failed. {error}")
             moving = dof_indices(self._plant.model, self.profiles.moving)
@@ -159,13 +205,49 @@ class Commander:
         self._end_motions(None, Status.CANCELED, "The simulation was reset.")
         self._expire(math.inf)
         self._plant.restore()
-        self._start_profiles()
+        self._start_afresh()
+        for routine in self.routines:
+            routine.reset()
+
+    def carry_over(self, before: Model) -> None:
+        """Go on with the commands for `before`, now that the plant has an edited model."""
+        model, following = self._plant.model, self._following
+        for motion in following.motions:
+            if set(motion.names) <= set(model.dof_names):
+                motion.dofs = dof_indices(model, motion.names)
+            else:
+                motion.end(Status.CANCELED, "Its joints were deleted.")
+        following.take_ended()
+        kept, count, profiles = Kept(before, model), len(model.dof_names), self.profiles
+        for name, blank in ("_since", math.inf), ("_has_target", True), ("revisions", 0):
+            kept.copy(getattr(self, name), array := np.full(count, blank))
+            setattr(self, name, array)
+        self._cadence, self.profiles = Cadence(count), Profiled(model)
+        self.profiles.reset(self._plant.positions)
+        self.profiles.obey_drives()
+        self.profiles.inherit(profiles)
+        new = [name for name in self.profiles.moving if name not in profiles.names]
+        self._hand_to_profiles(dof_indices(model, new))
+
+    def _whole_turns(self, dofs: Indices, positions: Array) -> Array:
+        """Return what brings the positions of endless hinges nearest to the present ones."""
+        lower, upper = self._plant.bounds()[:2, dofs]
+        endless = np.isinf(lower) & np.isinf(upper) & np.array(self._plant.model.dof_turns)[dofs]
+        return endless * math.tau * np.rint((self._plant.positions[dofs] - positions) / math.tau)
 
     def _checked(self, names: Sequence[str], *arrays: ArrayLike) -> tuple[Indices, Array]:
         dofs, values = read_command(self._plant.model, names, *arrays)
         values = clamped(values, self._plant.bounds()[:, dofs], names, self.warn)
         refuse_huge(values, names)
         return dofs, values
+
+    def _step_with_routines(self, steps: int) -> int:
+        if not self._phase:
+            for routine in self.routines:
+                routine.update(self._routine_steps * self._plant.dt)
+        steps = self._step_some(min(steps, self._routine_steps - self._phase))
+        self._phase = (self._phase + steps) % self._routine_steps
+        return steps
 
     def _step_some(self, steps: int) -> int:
         """Take steps up to the next one at which something must change, and count them."""
@@ -204,8 +286,9 @@ class Commander:
             self._has_target[dofs], self._since[dofs] = True, math.inf
         return float(self._since.min(initial=self._plant.expire(before)))
 
-    def _start_profiles(self) -> None:
+    def _start_afresh(self) -> None:
         """Set out from the first state: drives with a profile move to their first targets by it."""
+        self._cadence, self._claims, self._phase = Cadence(len(self._since)), Claims(), 0
         self.profiles.reset(self._plant.positions)
         self.profiles.obey_drives()
         self._hand_to_profiles(dof_indices(self._plant.model, self.profiles.moving))
@@ -235,14 +318,14 @@ class Commander:
         self._plant.apply(dofs, self.profiles.setpoints(dofs))
         self._has_target[dofs], self._since[dofs] = True, math.inf
 
-    def _keep(self, dofs: Indices, values: Array, *, by_profile: bool = False) -> None:
+    def _keep(
+        self, dofs: Indices, values: Array, *, by_profile: bool = False, spans: Array | None = None
+    ) -> None:
+        now = values
         if self.profiles.names:
-            self._plant.apply(
-                dofs,
-                self.profiles.take(dofs, values, self._plant.positions, at_once=not by_profile),
-            )
-        else:
-            self._plant.apply(dofs, values)
+            now = self.profiles.take(dofs, values, self._plant.positions, at_once=not by_profile)
+        self._plant.apply(dofs, now, spans)
+        self.revisions[dofs] += 1
         given = ~np.isnan(values)
         self._has_target[dofs] = given[0]
         self._since[dofs] = np.where(given[1] | given[2], self._plant.time, math.inf)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable, Sequence
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -17,6 +18,18 @@ Warn = Callable[[str], object]
 
 MODES = ("position", "velocity", "effort")
 _MOST = 1e9  # of any value in SI units: beyond all machines, and far from an overflow
+
+
+class Kept:
+    """The joint axes that a model still has after an edit."""
+
+    def __init__(self, before: Model, after: Model) -> None:
+        names = sorted(set(before.dof_names).intersection(after.dof_names))
+        self._before, self._after = dof_indices(before, names), dof_indices(after, names)
+
+    def copy(self, source: NDArray[Any], target: NDArray[Any]) -> None:
+        """Copy their entries from an array of the old model to one of the new."""
+        target[self._after] = source[self._before]
 
 
 def dof_indices(model: Model, names: Sequence[str]) -> Indices:

@@ -2,27 +2,28 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from articulated_sim.model.findings import Finding
+from articulated_sim.model.model import Model
 from articulated_sim.model.rotations import Array
-from articulated_sim.runtime.commands import Indices, Warn
+from articulated_sim.runtime.commands import Indices, Kept, Warn
 from articulated_sim.runtime.gains import Gains
+from articulated_sim.runtime.glides import Glides
 from articulated_sim.runtime.interface import ByName
-from articulated_sim.runtime.ramp import Ramp
 from articulated_sim.runtime.wrenches import Wrenches
 
 if TYPE_CHECKING:
     from articulated_sim.engine.simulation import Simulation
 
+_STEPS_PER_GLIDE = 20  # between two looks at whether a moving target has run ahead
+
 
 class DynamicPlant:
-    """A `Simulation` as a `Plant`, which also takes wrenches, ramps and new gains.
+    """A `Simulation` as a `Plant`, which also takes wrenches, new gains and a new model.
 
     Attributes:
         sim: It may still be read and written directly.
@@ -31,11 +32,13 @@ class DynamicPlant:
     """
 
     def __init__(self, sim: Simulation) -> None:
+        self._adopt(sim)
+        self.first = sim.snapshot()
+
+    def _adopt(self, sim: Simulation) -> None:
         self.sim, self.model, self.dt = sim, sim.model, sim.dt
         self.gains = Gains(sim.parameters)
-        self._wrenches = Wrenches(sim)
-        self._ramp: Ramp | None = None
-        self.first = sim.snapshot()
+        self._wrenches, self._glides = Wrenches(sim), Glides(sim)
         self._known_idle = np.zeros(len(sim.positions), bool)
 
     @property
@@ -60,7 +63,7 @@ class DynamicPlant:
 
     @property
     def targets(self) -> Array:
-        return self.sim.targets
+        return self._glides.targets
 
     def link_poses(self) -> Array:
         return self.sim.link_poses()
@@ -72,35 +75,42 @@ class DynamicPlant:
         """Keep a force and a torque (6,) on a link's origin, in the world's axes or the link's."""
         self._wrenches.apply(link, wrench, link_axes=link_axes)
 
-    @contextmanager
-    def ramping(self, dofs: Indices, rates: ArrayLike, *, but: Indices) -> Iterator[None]:
-        """Reach the block's commanded velocities together, none faster than `rates` [rad/s^2].
-
-        The axes in `but` have a profile, and go by that. A ramp that still runs is cut short.
-        """
-        sim = self.sim
-        first = sim.target_velocities[dofs]
-        yield
-        if self._ramp:
-            sim.target_velocities[self._ramp.dofs] = self._ramp.last
-        last, self._ramp = sim.target_velocities[dofs], None
-        if (seconds := (abs(last - first) / rates).max()) > 0:
-            sim.target_velocities[dofs] = first
-            ramp = Ramp(dofs, first, last, sim.time, sim.time + seconds)
-            self._ramp = ramp.without(but)
+    def remodel(self, model: Model) -> None:
+        """Go on with an edited model. What it keeps has its motion, commands and parameters."""
+        old, kept = self.sim, Kept(self.model, model)
+        gains, wrenches, glides = self.gains, self._wrenches, self._glides
+        sim = old.edited(model)
+        sim.compile()
+        old.restore(self.first)
+        self.first = old.edited(model).snapshot()
+        self._adopt(sim)
+        self.gains.inherit(gains, kept)
+        self._wrenches.inherit(wrenches)
+        self._glides.inherit(glides, kept)
 
     def bounds(self) -> Array:
         limits = self.sim.parameters
         return np.array([limits.lower, limits.upper, limits.max_velocity, limits.max_effort])
 
-    def apply(self, dofs: Indices, values: Array) -> None:
-        sim, given = self.sim, ~np.isnan(values)
-        self._ramp = self._ramp and self._ramp.without(dofs)
+    def apply(self, dofs: Indices, values: Array, spans: Array | None = None) -> None:
+        sim, limits, given = self.sim, self.sim.parameters, ~np.isnan(values)
         position, velocity, effort = np.where(given, values, 0.0)
-        self.gains.switch("stiffness", dofs, given[0])
         self.gains.switch("damping", dofs, given[0] | given[1])
-        sim.targets[dofs] = np.where(given[0], position, sim.targets[dofs])
+        # A wheel that spins has no place to keep. Other axes have, so that a load cannot creep.
+        bounded = np.isfinite(limits.upper[dofs] - limits.lower[dofs])
+        cruising = ~given[0] & given[1] & (limits.damping[dofs] > 0) & (bounded | (velocity == 0))
+        self.gains.switch("stiffness", dofs, given[0] | cruising)
+        cruising &= limits.stiffness[dofs] > 0
+        setting_out = cruising & ~self._glides.cruising[dofs]
+        targets = np.where(setting_out, sim.positions[dofs], sim.targets[dofs])
+        streamed = np.zeros(len(dofs), bool) if spans is None else spans > 0
+        sim.targets[dofs] = np.where(given[0] & ~streamed, position, targets)
         sim.target_velocities[dofs], sim.applied_efforts[dofs] = velocity, effort
+        self._glides.stop(dofs)
+        if cruising.any():
+            self._glides.cruise(dofs[cruising], velocity[cruising])
+        if spans is not None and streamed.any():
+            self._glides.aim(dofs[streamed], position[streamed], spans[streamed])
 
     def warn_if_idle(self, dofs: Indices, values: Array, warn: Warn) -> None:
         gains, given = self.sim.parameters, ~np.isnan(values)
@@ -115,20 +125,18 @@ class DynamicPlant:
 
     def run(self, steps: int, path: Array | None) -> None:
         sim = self.sim
-        if ramp := self._ramp:
-            path = np.full((3, steps, len(sim.positions)), np.nan) if path is None else path
-            times = sim.time + self.dt * np.arange(1, steps + 1)
-            path[1][:, ramp.dofs] = ramp.at(times)
-            self._ramp = ramp if times[-1] < ramp.end else None
         has_efforts = path is not None and not np.isnan(path[2]).all()
         # Efforts and wrenches can change only between calls of the engine.
-        stride = 1 if has_efforts or self._wrenches.turning else steps
+        stride = _STEPS_PER_GLIDE if self._glides.moving else steps
+        stride = 1 if has_efforts or self._wrenches.turning else stride
         for start in range(0, steps, stride):
             self._wrenches.turn()
-            if path is None:
-                sim.step(stride)
+            count = min(stride, steps - start)
+            part = None if path is None else path[:, start : start + count]
+            if (part := self._glides.add_to(part, count)) is None:
+                sim.step(count)
                 continue
-            targets, velocities, efforts = path[:, start : start + stride]
+            targets, velocities, efforts = part
             np.copyto(sim.applied_efforts, efforts[0], where=~np.isnan(efforts[0]))
             sim.rollout(targets, target_velocities=velocities, record=())
 
@@ -140,5 +148,5 @@ class DynamicPlant:
         self.sim.velocities[:] = 0.0
 
     def restore(self) -> None:
-        self._ramp = None
+        self._glides = Glides(self.sim)
         self.sim.restore(self.first)

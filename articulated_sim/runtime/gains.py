@@ -9,7 +9,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from articulated_sim.model.rotations import Array
-from articulated_sim.runtime.commands import Indices
+from articulated_sim.runtime.commands import Indices, Kept
+
+_ENTRIES = (
+    *("stiffness", "damping", "max_effort", "max_velocity", "lower", "upper", "armature"),
+    *("viscous_friction", "static_friction", "dynamic_friction"),
+)
 
 
 class Gains:
@@ -21,6 +26,13 @@ class Gains:
             gain: np.full_like(getattr(parameters, gain), np.nan)
             for gain in ("stiffness", "damping")
         }
+
+    def inherit(self, other: Gains, kept: Kept) -> None:
+        """Take over the parameters of the model before an edit."""
+        for name in _ENTRIES:
+            kept.copy(getattr(other._parameters, name), getattr(self._parameters, name))
+        for gain, parked in self._parked.items():
+            kept.copy(other._parked[gain], parked)
 
     def get(self, name: str, dof: int) -> float:
         """Return an entry; for a gain that is off, its value when on."""

@@ -75,7 +75,7 @@ class KinematicPlant:
     def bounds(self) -> Array:
         return self._limits
 
-    def apply(self, dofs: Indices, values: Array) -> None:
+    def apply(self, dofs: Indices, values: Array, spans: Array | None = None) -> None:
         position, velocity, _ = values
         self._targets[dofs] = np.where(np.isnan(position), self.positions[dofs], position)
         self._rates[dofs] = np.where(np.isnan(position), np.nan_to_num(velocity), 0.0)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from enum import Enum, auto
+from typing import NamedTuple
 
 import numpy as np
 
@@ -29,6 +30,14 @@ class Status(Enum):
     FAILED = auto()
 
 
+class Lead(NamedTuple):
+    """The `spline` of a replaced trajectory, which its axes' `names` follow `until` a time [s]."""
+
+    until: float
+    spline: Spline
+    names: tuple[str, ...]
+
+
 class Motion:
     """One trajectory, on the clock of the steps taken.
 
@@ -39,8 +48,11 @@ class Motion:
         knots: Positions, velocities, accelerations and efforts, shape (knots, 4, names).
         tolerances: When it fails or succeeds.
         now: When it was asked for [s].
+        leads: What its axes follow before it starts, the earliest first.
 
     Attributes:
+        asked: The last positions as they were asked for, before any limit.
+        owner: The name of the controller that runs it, if it has one.
         reason: A sentence on why it ended.
         desired: Its latest positions and velocities, shape (2, names).
         errors: Desired less actual position, velocity and acceleration, shape (3, names).
@@ -55,7 +67,9 @@ class Motion:
         knots: Array,
         tolerances: Tolerances,
         now: float,
+        leads: Sequence[Lead] = (),
     ) -> None:
+        self.leads, self.owner = leads, ""
         self.names, self.dofs = tuple(names), dofs
         self.status, self.reason = Status.RUNNING, ""
         with np.errstate(all="ignore"):
@@ -67,8 +81,8 @@ class Motion:
             efforts = np.full_like(knots[:, :3], np.nan)
             efforts[:, 0] = np.nan_to_num(knots[:, 3])
             self.efforts = Spline(times, efforts)
-        self.final_positions = knots[-1, 0]
-        self.desired = self.spline.sample(np.array([now]))[:, 0]
+        self.final_positions = self.asked = knots[-1, 0]
+        self.desired = self.sample(np.array([now]))[:, 0]
         self.errors = np.zeros((3, len(dofs)))
         self._path = tolerance_bounds(tolerances.path, names)
         self._goal = tolerance_bounds(tolerances.goal, names)
@@ -82,6 +96,16 @@ class Motion:
         """The time from when it was asked for to that of `desired` and `errors` [s]."""
         return self._judged - self._started
 
+    def sample(self, times: Array) -> Array:
+        """Return the positions and the velocities at rising times, shape (2, times, names)."""
+        samples = self.spline.sample(times)
+        for until, spline, names in reversed(self.leads):
+            if early := int(times.searchsorted(until)):
+                theirs = spline.sample(times[:early])
+                for name in set(names).intersection(self.names):
+                    samples[:, :early, self.names.index(name)] = theirs[:, :, names.index(name)]
+        return samples
+
     def judge(self, now: float, positions: Array, velocities: Array) -> None:
         """Compare the model's state with `desired`, and end if the tolerances say so."""
         errors, before = self.errors, self.errors[1].copy()
@@ -92,12 +116,20 @@ class Motion:
         if now < self._end:
             if excess := self._excess(self._path):
                 self.end(Status.OFF_PATH, f"It left the path: {excess}.")
-        elif not (excess := self._excess(self._goal)):
-            self.end(Status.SUCCEEDED, "It reached the goal.")
-        elif now > self._deadline:
-            self.end(Status.OFF_GOAL, f"It missed the goal: {excess}.")
+        else:
+            errors[0] = self.asked - positions[self.dofs]
+            self._judge_goal(now)
         if self.status is Status.RUNNING:
             self.watcher(self)
+
+    def _judge_goal(self, now: float) -> None:
+        past_limit = (abs(self.asked - self.final_positions) > self._goal[0]).any()
+        if not (excess := self._excess(self._goal)):
+            self.end(Status.SUCCEEDED, "It reached the goal.")
+        elif past_limit:
+            self.end(Status.OFF_GOAL, f"The goal is past a joint's limit: {excess}.")
+        elif now > self._deadline:
+            self.end(Status.OFF_GOAL, f"It missed the goal: {excess}.")
 
     def end(self, status: Status, reason: str) -> None:
         """Note why it stopped running."""

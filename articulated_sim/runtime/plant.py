@@ -34,8 +34,11 @@ class Plant(Moving, Protocol):
     def bounds(self) -> Array:
         """Return lower and upper positions, maximum velocities and efforts, shape (4, dofs)."""
 
-    def apply(self, dofs: Indices, values: Array) -> None:
-        """Take checked positions, velocities and efforts (3, dofs); NaN is not commanded."""
+    def apply(self, dofs: Indices, values: Array, spans: Array | None = None) -> None:
+        """Take checked positions, velocities and efforts (3, dofs); NaN is not commanded.
+
+        `spans` are the times that targets may take to the positions of a stream [s], or 0.
+        """
 
     def warn_if_idle(self, dofs: Indices, values: Array, warn: Warn) -> None:
         """Warn, once, if a user's command that was just applied can have no effect."""

@@ -19,12 +19,13 @@ class Profiled(MotionControl):
 
     Attributes:
         dofs: The places of `names` in the model.
+        has_profile: For each axis of the model, whether it is one of them.
     """
 
     def __init__(self, model: Model) -> None:
         super().__init__(model)
         self.dofs = dof_indices(model, self.names)
-        self._has_profile = np.isin(np.arange(len(model.dofs)), self.dofs)
+        self.has_profile = np.isin(np.arange(len(model.dofs)), self.dofs)
 
     def twin(self) -> Profiled:
         """Return a copy on which a command can be tried."""
@@ -32,6 +33,12 @@ class Profiled(MotionControl):
         twin._axes = {name: copy.copy(axis) for name, axis in self._axes.items()}
         twin._signals = dict(self._signals)
         return twin
+
+    def inherit(self, other: Profiled) -> None:
+        """Go on with the moves of the model before an edit."""
+        self._axes |= {name: axis for name, axis in other._axes.items() if name in self._axes}
+        self._signals |= {name: x for name, x in other._signals.items() if name in self._signals}
+        self.override = other.override
 
     def obey_drives(self) -> None:
         """Start the moves that the model's own drive targets ask for, where no behaviour runs."""
@@ -63,7 +70,7 @@ class Profiled(MotionControl):
         An effort alone passes its profile by, as does any command that is to act `at_once`.
         """
         position, velocity, _ = values
-        planned = self._has_profile[dofs] & ~np.isnan(values[:2]).all(axis=0) & (not at_once)
+        planned = self.has_profile[dofs] & ~np.isnan(values[:2]).all(axis=0) & (not at_once)
         held = np.where(np.isnan(position), positions[dofs], position)
         self.place(self._by_name(dofs[~planned], held[~planned]))
         aiming, cruising = planned & ~np.isnan(position), planned & np.isnan(position)
@@ -75,7 +82,7 @@ class Profiled(MotionControl):
 
     def standing(self, dofs: Indices, values: Array) -> Array:
         """Amend commands to hold (3, dofs): a move is finished, and a velocity is braked."""
-        for column in np.flatnonzero(self._has_profile[dofs]):
+        for column in np.flatnonzero(self.has_profile[dofs]):
             target = self._axes[self.model.dof_names[dofs[column]]].target
             values[:2, column] = (np.nan, 0.0) if target is None else (target, np.nan)
         return values
@@ -93,6 +100,6 @@ class Profiled(MotionControl):
         path[:2, :, self.dofs[columns]] = self.sample(dt, path.shape[1])[:2, :, columns]
 
     def _by_name(self, dofs: Indices, values: Array) -> dict[str, float]:
-        mine = self._has_profile[dofs]
+        mine = self.has_profile[dofs]
         names = [self.model.dof_names[dof] for dof in dofs[mine]]
         return dict(zip(names, values[mine].tolist(), strict=True))

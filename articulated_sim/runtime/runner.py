@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import time
 from collections.abc import Callable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from articulated_sim.errors import ArticulationError
+from articulated_sim.errors import ArticulationError, InputError
+from articulated_sim.model.model import Model
 from articulated_sim.model.rotations import Array
 from articulated_sim.runtime.commander import Commander
 from articulated_sim.runtime.dynamic import DynamicPlant
@@ -15,6 +16,9 @@ from articulated_sim.runtime.motion import Motion
 from articulated_sim.runtime.pacing import Pacer
 from articulated_sim.runtime.plant import Plant
 from articulated_sim.runtime.trajectory import Tolerances, Trajectory
+
+if TYPE_CHECKING:
+    from articulated_sim.engine.simulation import Simulation
 
 # The most wall time that one `advance` means to take, so that its caller stays responsive [s].
 _SLICE = 0.02
@@ -31,7 +35,6 @@ class Runner:
 
     Attributes:
         dynamics: The plant if it has forces, or None in a kinematic run.
-        sim: The `Simulation` of `dynamics`, or None.
         failure: Why the last step failed, or "" if it did not.
     """
 
@@ -43,12 +46,20 @@ class Runner:
         clock: Callable[[], float] = time.monotonic,
         **options: Any,
     ) -> None:
-        self.plant, self.model, self.dt = plant, plant.model, plant.dt
+        self.plant, self.dt = plant, plant.dt
         self.commander = Commander(plant, **options)
         self.pacer = Pacer(plant.dt, real_time_factor, clock=clock)
         self.dynamics = plant if isinstance(plant, DynamicPlant) else None
-        self.sim = self.dynamics.sim if self.dynamics else None
         self.paused, self.failure, self._time_offset = False, "", 0.0
+
+    @property
+    def model(self) -> Model:
+        return self.plant.model
+
+    @property
+    def sim(self) -> Simulation | None:
+        """The `Simulation` of `dynamics`, or None."""
+        return self.dynamics.sim if self.dynamics else None
 
     @property
     def time(self) -> float:
@@ -88,6 +99,15 @@ class Runner:
 
     def place(self, positions: ByName) -> None:
         self.commander.place(positions)
+
+    def remodel(self, model: Model) -> None:
+        """Go on with an edited model. What it keeps has its motion, commands and parameters."""
+        if not self.dynamics:
+            raise InputError("A kinematic run cannot change its model. Leave kinematic off.")
+        before = self.model
+        self.dynamics.remodel(model)
+        self.commander.carry_over(before)
+        self.pacer.restart()
 
     def advance(self) -> int:
         """Take the steps that are due, as many as fit in about 20 ms, and return their number."""

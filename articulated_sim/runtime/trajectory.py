@@ -31,12 +31,17 @@ class Waypoint:
 
 @dataclass(frozen=True)
 class Trajectory:
-    """Waypoints for some joint axes, from `start` on the live clock [s], or from now."""
+    """Waypoints for some joint axes, from `start` on the live clock [s], or from now.
+
+    An endless hinge takes its positions in the turn that it is in, if the trajectory `wraps` or
+    its first point is at the time 0, and so describes the present.
+    """
 
     names: Sequence[str]
     waypoints: Sequence[Waypoint]
     _: KW_ONLY
     start: float | None = None
+    wraps: bool = False
 
     def times(self) -> Array:
         """Return the waypoints' times, which must rise from 0 or later."""

@@ -24,6 +24,15 @@ class Wrenches:
         self._since: dict[int, float] = {}
         self.turning: dict[int, Array] = {}
 
+    def inherit(self, other: Wrenches) -> None:
+        """Take over the wrenches on the links that an edit has left."""
+        model = self._sim.model
+        for old, since in other._since.items():
+            if (link := other._sim.model.link_names[old]) in model.link_names:
+                self._since[model.link_index(link)] = since
+                if old in other.turning:
+                    self.turning[model.link_index(link)] = other.turning[old]
+
     def apply(self, link: str, wrench: ArrayLike, *, link_axes: bool) -> None:
         """Replace a link's wrench: force [N], then torque [N m]."""
         index, values = self._sim.model.link_index(link), np.array(wrench, float)

@@ -30,7 +30,7 @@ VERSION = 1
 Patch = dict[str, Any]
 
 _KINDS: dict[str, Any] = {"links": Link, "joints": Joint, "couplings": Coupling}
-_SETTINGS = ("name", "root", "floating", "gravity", "contact")
+_SETTINGS = ("name", "root", "floating", "gravity", "contact", "plugins")
 _TABLES = (*_KINDS, "dofs", "order", "meshes")
 _ROUNDING = 2e-15  # of a quaternion that has been through roll, pitch and yaw
 

@@ -14,6 +14,7 @@ from articulated_sim.errors import ModelError
 from articulated_sim.formats.mesh_paths import with_meshes
 from articulated_sim.formats.names import claim_name
 from articulated_sim.formats.packages import Packages
+from articulated_sim.formats.plugins import read_plugin
 from articulated_sim.formats.report import Report, within
 from articulated_sim.formats.urdf import expansion
 from articulated_sim.formats.urdf.cleaning import note_unknown
@@ -127,6 +128,8 @@ def read_plain(robot: Element, report: Report) -> Model:
     couplings = [read_coupling(element, model, report) for element in robot.findall("coupling")]
     model = model.adding(*closing_joints(model, report), *mimics, *couplings)
     model = with_actuators(model, robot, report)
+    if plugins := robot.findall("gazebo/plugin"):
+        model = model.replace(plugins=[*map(read_plugin, plugins)])
     return started_mid_range(model, report) if any(j.closes_loop for j in joints) else model
 
 

@@ -25,7 +25,6 @@ class Diagnostics:
         self._unconverged = 0
         self._rejected = self._rejected_before = 0
         self._last_rejection = ""
-        self._saturated = np.zeros(len(live.model.dof_names), bool)
         self.restart()
         self.report(0)  # compiles what it needs now, before the clock starts
 
@@ -33,7 +32,7 @@ class Diagnostics:
         """Begin a new interval."""
         self._since, self._last_time = time.monotonic(), self._live.time
         self._simulated, self._lost_before = 0.0, self._lost
-        self._saturated[:] = self._inexact = False
+        self._saturated, self._inexact = np.zeros(len(self._live.model.dof_names), bool), False
 
     @property
     def age(self) -> float:

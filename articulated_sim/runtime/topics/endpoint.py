@@ -3,22 +3,33 @@
 from __future__ import annotations
 
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from articulated_sim.errors import ArticulationError
+from articulated_sim.model.findings import Finding
 from articulated_sim.runtime.commands import Warn
+from articulated_sim.runtime.robot import Robot
 from articulated_sim.runtime.runner import Runner
+from articulated_sim.runtime.scene import Scene
+from articulated_sim.runtime.topics import markers
 from articulated_sim.runtime.topics.diagnostics import Diagnostics
-from articulated_sim.runtime.topics.inputs import Inputs
+from articulated_sim.runtime.topics.entities import Entities
+from articulated_sim.runtime.topics.frames import TF_STATIC
 from articulated_sim.runtime.topics.intake import Intake
 from articulated_sim.runtime.topics.messages import NANOSECONDS, Codec, Sink, Topic, full_name
-from articulated_sim.runtime.topics.outputs import DIAGNOSTICS, Outputs
+from articulated_sim.runtime.topics.offers import Action, Host, Offers, Service
+from articulated_sim.runtime.topics.outputs import (
+    DIAGNOSTICS,
+    Outputs,
+    offer_clock,
+    offer_whole_state,
+)
 from articulated_sim.runtime.topics.player import Player
+from articulated_sim.runtime.topics.robots import RobotTopics
 from articulated_sim.runtime.topics.services import Services
 from articulated_sim.runtime.topics.settings import Settings
 from articulated_sim.runtime.topics.throttle import Throttle, shortened
-from articulated_sim.runtime.topics.twists import Twists
 
 _DIAGNOSTICS_PERIOD = 1.0  # [s of wall time]
 _LOG = logging.getLogger("articulated_sim")
@@ -34,6 +45,8 @@ class Endpoint:
         live: What to show and command. Compile its kernels first.
         codec: What serialises the outgoing messages.
         settings: The user's choices.
+        scene: The robots and objects of `live`. By default its whole model is one robot.
+        package_paths: For the models that are spawned.
         namespace: Where relative names lie.
         stamp: Returns the time by which to stamp messages [ns], if not by the clock of `live`.
         warn: Told of rejected and clamped commands and of unconverged steps, seldom for each cause.
@@ -43,6 +56,9 @@ class Endpoint:
         outputs: The topics that it sends.
         inputs: The topics that it takes.
         services: Its services. A transport offers those whose types it has.
+        actions: Its actions, by name.
+        change_listeners: Each is called in a turn when those four have changed.
+        findings: What the first robots' files ask for and do not get.
         intake: What a transport meters each incoming message by.
         failure_listeners: Each is told what `report_failure` is. Change the list in a turn.
     """
@@ -53,6 +69,8 @@ class Endpoint:
         codec: Codec,
         settings: Settings | None = None,
         *,
+        scene: Scene | None = None,
+        package_paths: Sequence[str] = (),
         namespace: str = "/",
         stamp: Callable[[], int] | None = None,
         warn: Warn = _LOG.warning,
@@ -63,18 +81,65 @@ class Endpoint:
         self.stamp = stamp or (lambda: round(live.time * NANOSECONDS))
         self.warn, self.failure_listeners = Throttle(warn), [report_failure]
         live.commander.warn = self.warn
-        twists = Twists(live, settings)
-        self._outputs = Outputs(live, codec, settings, twists.base.link if twists.base else None)
-        self._inputs = Inputs(live, settings, self.stamp)
-        self._inputs.handlers |= twists.handlers
         name = f"{full_name('~', namespace)[1:]}: simulation"
         self._diagnostics = Diagnostics(live, name, self.warn)
-        self.player = Player(live, settings.publish_rate, self._show, self._report_failure)
-        self.intake = Intake(lambda: live.paused, self.player.late, self.warn)
-        self.outputs, self.inputs = tuple(self._outputs.topics), tuple(self._inputs.handlers)
-        self.services = tuple(Services(live, self.player, settings.steps_per_call).offered)
-        self.description = self._outputs.description
-        self.trajectory = self._inputs.trajectory
+        self.player = player = Player(live, settings.publish_rate, self._show, self._report_failure)
+        self.intake = Intake(lambda: live.paused, player.late, self.warn)
+        self.scene, self._codec, self._outputs = scene or Scene(live), codec, Outputs(live, codec)
+        self._host = Host(
+            live, settings, namespace, self.stamp, player.turn, self._refresh, self.warn
+        )
+        self._entities = Entities(self._host, self.scene, package_paths)
+        self._services = Services(live, player, settings.steps_per_call, self._despawn)
+        self._robots = {robot: RobotTopics(self._host, robot) for robot in self.scene.robots}
+        self.description = next(iter(self._robots.values())).description
+        self.findings: list[Finding] = [x for each in self._robots.values() for x in each.findings]
+        self.change_listeners: list[Callable[[], None]] = []
+        self._refresh()
+
+    def _refresh(self) -> None:
+        """Gather all that is offered, for the present model, robots and controllers."""
+        live, settings, offers = self.live, self.settings, Offers(self.live, self._codec)
+        self._follow_robots()
+        live.commander.routines.clear()
+        if settings.publish_clock:
+            offer_clock(offers)
+        for topics in self._robots.values():
+            topics.offer(offers)
+        self._entities.offer(offers)
+        if live.sim and live.model.contact and self._codec.knows(markers.MARKERS.type):
+            arrows = markers.ContactMarkers(live.sim, self._codec, settings)
+            offers.publish(markers.MARKERS, arrows.message, markers.RATE)
+        if offers.welds and self._codec.knows(TF_STATIC.type):
+            offers.latch(TF_STATIC, {"transforms": offers.welds})
+        offer_whole_state(offers, live)
+        offers.serve(*self._services.offered)
+        sent = DIAGNOSTICS, *(stream.topic for stream in offers.streams), *offers.latched
+        self.outputs, self.inputs = tuple(dict.fromkeys(sent)), tuple(offers.inputs)
+        self.services: tuple[Service, ...] = tuple(offers.services.values())
+        self.actions: dict[str, Action] = offers.actions
+        self._handlers = offers.inputs
+        self._diagnostics.restart()
+        for tell in self.change_listeners:
+            tell()
+        self._outputs.change(offers, self.stamp())
+
+    def _follow_robots(self) -> None:
+        robots: dict[Robot, RobotTopics] = self._robots
+        for robot in [robot for robot in robots if robot not in self.scene.robots]:
+            robots.pop(robot).abandon()
+        for robot in [robot for robot in self.scene.robots if robot not in robots]:
+            robots[robot] = RobotTopics(self._host, robot)
+            for finding in robots[robot].findings:
+                self.warn(f"{finding.subject}: {finding.message} [{finding.code}]")
+
+    def _despawn(self) -> None:
+        if names := list(self.scene.spawned):
+            try:
+                for name in names:
+                    self.scene.delete(name)
+            finally:
+                self._refresh()
 
     def attach(self, sink: Sink) -> None:
         """Send the latched topics to a sink now, and the others from now on."""
@@ -90,7 +155,8 @@ class Endpoint:
         """Obey a message on one of `inputs`; return why it was rejected, or "" if it was not."""
         with self.player.turn():
             try:
-                self._inputs.handlers[topic](message)
+                if handler := self._handlers.get(topic):  # its robot may just have gone
+                    handler(message)
             except ArticulationError as error:
                 return self.reject(topic.name, str(error))
         return ""

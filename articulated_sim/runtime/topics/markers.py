@@ -10,13 +10,13 @@ import numpy as np
 
 from articulated_sim.model.machines import machines
 from articulated_sim.runtime.topics.messages import (
-    NANOSECONDS,
     Codec,
     Fields,
     Template,
     Topic,
     vector_fields,
 )
+from articulated_sim.runtime.topics.offers import Moment
 from articulated_sim.runtime.topics.settings import Settings
 from articulated_sim.runtime.touches import Touches
 
@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 
 MARKERS = Topic("contact_markers", "visualization_msgs/msg/MarkerArray", depth=1)
 
-_PERIOD = NANOSECONDS // 25
+RATE = 25.0  # a screen's [Hz]
 _ARROW, _DELETE_ALL = 0, 3
 _COLOR = {"r": 0.94, "g": 0.55, "b": 0.0, "a": 1.0}
 _WEIGHT_LENGTH = 0.5  # of the arrow for the heaviest machine's weight on Earth [m]
@@ -43,21 +43,16 @@ class ContactMarkers:
         self._template: Callable[[int], Template] = cache(
             lambda arrows: Template(codec, MARKERS, 9 * arrows, self._layout)
         )
-        self._last = -_PERIOD
         sim.contacts()  # compiles what it needs now, before the clock starts
 
-    def due(self, stamp: int) -> bool:
-        """Whether the last message is a screen's frame old."""
-        return not 0 <= stamp - self._last < _PERIOD
-
-    def message(self, stamp: int) -> bytes:
+    def message(self, moment: Moment) -> bytes:
         """Return the MarkerArray of the present state."""
-        self._last, touches = stamp, Touches.of(self._sim)
+        touches = Touches.of(self._sim)
         sizes = np.linalg.norm(touches.forces, axis=1, keepdims=True)
         lengths = np.minimum(self._scale * sizes, _LONGEST)
         tips = touches.positions + touches.forces * (lengths / sizes)
         rows = np.hstack([touches.positions, tips, lengths * _SHAPE])
-        return self._template(len(rows)).fill(stamp, rows.ravel())
+        return self._template(len(rows)).fill(moment.stamp, rows.ravel())
 
     def _layout(self, stamp: Fields, values: list[float]) -> Fields:
         header = {"stamp": stamp, "frame_id": self._frame}

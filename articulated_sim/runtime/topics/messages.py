@@ -6,6 +6,7 @@ ones are any objects with the attributes of their ROS type.
 
 from __future__ import annotations
 
+import re
 import struct
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -14,10 +15,13 @@ from typing import Any, Protocol
 import numpy as np
 from numpy.typing import ArrayLike
 
+from articulated_sim.errors import InputError
+
 NODE_NAME = "articulated_sim"
 NANOSECONDS = 1_000_000_000
 
 Fields = Mapping[str, Any]  # a message as nested dicts and lists; fields left out are defaults
+_NAME = re.compile(r"(~?/)?[A-Za-z_]\w*(/[A-Za-z_]\w*)*", re.ASCII)
 _CDR_HEADER = 4  # alignment counts from its end
 
 
@@ -30,12 +34,14 @@ class Topic:
         type: Such as ``sensor_msgs/msg/JointState``.
         depth: How many messages a queue should keep.
         latched: Whether a late subscriber should get the last message.
+        other_type: One that an input takes too, if its publishers have that.
     """
 
     name: str
     type: str
     depth: int = 10
     latched: bool = False
+    other_type: str = ""
 
 
 class Codec(Protocol):
@@ -94,6 +100,12 @@ class Template:
         self._words[self._seconds], self._words[self._nanoseconds] = divmod(stamp, NANOSECONDS)
         self._doubles[self._places] = values
         return bytes(self._data)
+
+
+def check_name(name: str) -> None:
+    """Refuse what ROS would not take as the name of a topic or a namespace."""
+    if not _NAME.fullmatch(name):
+        raise InputError(f"{name!r} is no ROS name. Use letters, digits and _.")
 
 
 def full_name(name: str, namespace: str = "/") -> str:

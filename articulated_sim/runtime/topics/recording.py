@@ -48,7 +48,8 @@ class Recording:
         resolve: Callable[[str], str] = full_name,
     ) -> None:
         mcap = require("mcap.writer", purpose="Recording", extra="record")
-        self._types = RosbagsCodec().typestore
+        self._codec = RosbagsCodec()
+        self._types = self._codec.typestore
         self._path, self._report_failure, self._resolve = path, report_failure, resolve
         try:
             self._file = open(os.path.expanduser(path), "xb")  # noqa: SIM115 (see `close`)
@@ -60,18 +61,21 @@ class Recording:
         self._writer = mcap.Writer(self._file, chunk_size=_CHUNK_BYTES)
         self._writer.start(profile="ros2", library="articulated_sim")
         self._channels: dict[Topic, int] = {}
-        self._last: dict[Topic, bytes] = {}
+        self._sent: set[tuple[Topic, bytes]] = set()  # with the latest stamp
+        self._stamp = 0
         self._latest = self._rewound = 0
         self._flushed_at = time.monotonic()
 
     def wants(self, topic: Topic) -> bool:
-        return not self._file.closed and topic is not WHOLE_STATE
+        return not self._file.closed and topic is not WHOLE_STATE and self._codec.knows(topic.type)
 
     def send(self, topic: Topic, message: bytes, stamp: int) -> None:
         if self._file.closed:
             return
         try:
-            if self._last.get(topic) != message:  # a paused state is repeated
+            if stamp != self._stamp:
+                self._stamp, self._sent = stamp, set()
+            if (topic, message) not in self._sent:  # a paused state is repeated
                 self._add(topic, message, stamp)
             if time.monotonic() - self._flushed_at >= _FLUSH_PERIOD:
                 self._writer.flush()
@@ -91,7 +95,7 @@ class Recording:
                 self._give_up(error)
 
     def _add(self, topic: Topic, message: bytes, stamp: int) -> None:
-        self._last[topic] = message
+        self._sent.add((topic, message))
         # Players go by the log time, so that carries on when the clock is rewound.
         self._rewound = max(self._rewound, self._latest - stamp)
         self._latest = stamp + self._rewound

@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 import math
-import re
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from typing import Any
 
 from articulated_sim.errors import InputError
+from articulated_sim.runtime.topics.messages import check_name
 
-_TOPIC_NAME = re.compile(r"/?[A-Za-z_]\w*(/[A-Za-z_]\w*)*", re.ASCII)
 _DEFAULT_JOINTS = "By default, those with that ros2_control command interface, or all actuated."
 
 
@@ -26,7 +25,10 @@ class Settings:
         250.0, "States for each simulated second [Hz], rounded to whole steps.", least=1e-3
     )
     publish_clock: bool = setting(True, "Publish /clock, and stamp messages by it.")
-    publish_tf: bool = setting(True, "Publish /tf and /tf_static.")
+    publish_tf: bool = setting(True, "Publish the links on /tf and /tf_static.")
+    publish_odom_tf: bool = setting(
+        True, "Publish the transform of a drive's odometry, if it asks."
+    )
     base_tf_only: bool = setting(False, "Leave the links' transforms to robot_state_publisher.")
     publish_description: bool = setting(True, "Publish robot_description.")
     frame_prefix: str = setting("", "Put before each link's frame name, such as 'left/'.")
@@ -34,7 +36,10 @@ class Settings:
     wrench_joints: tuple[str, ...] = setting((), "The joints whose wrenches are published.")
     contact_links: tuple[str, ...] = setting((), "The links whose contact wrenches are published.")
     contact_arrow_scale: float = setting(0.0, "Of contact_markers [m/N]; 0 is by weight.", least=0)
-    stamped_cmd_vel: bool = setting(False, "Take cmd_vel as a TwistStamped, not a Twist.")
+    stamped_cmd_vel: bool = setting(False, "List cmd_vel as a TwistStamped. It takes both kinds.")
+    cmd_vel_timeout: float = setting(
+        0.5, "When a base brakes if no twist comes [s]; 0 is never. A file's own wins.", least=0
+    )
     left_wheels: tuple[str, ...] = setting((), "Joints that cmd_vel drives. By default, found.")
     right_wheels: tuple[str, ...] = setting((), "Joints that cmd_vel drives. By default, found.")
     wheel_radius: float = setting(0.0, "For cmd_vel [m]; 0 is the model's.", least=0)
@@ -44,6 +49,9 @@ class Settings:
     velocity_joints: tuple[str, ...] = setting((), f"Of velocity_commands. {_DEFAULT_JOINTS}")
     effort_joints: tuple[str, ...] = setting((), f"Of effort_commands. {_DEFAULT_JOINTS}")
     controllers: tuple[str, ...] = setting((), "More namespaces in which trajectories are taken.")
+    allow_nonzero_velocity_at_trajectory_end: bool = setting(
+        False, "For the trajectories that no controllers file has a say in."
+    )
     steps_per_call: int = setting(1, "The steps that the step service takes.", least=1)
 
     def __post_init__(self) -> None:
@@ -57,7 +65,10 @@ class Settings:
             if getattr(self, name).startswith("/"):
                 raise InputError(f"{name} starts with a slash, which TF refuses. Leave it out.")
         for name in self.controllers:
-            if not _TOPIC_NAME.fullmatch(name):
-                raise InputError(
-                    f"controllers has {name!r}, which is no ROS name. Use letters, digits and _."
-                )
+            check_name(name)
+
+    def for_other_robots(self) -> Settings:
+        """Return the settings without those that name or measure the first robot's parts."""
+        lists = {each.name: () for each in fields(self) if each.default == ()}
+        own: dict[str, Any] = {"wheel_radius": 0.0, "wheel_separation": 0.0, **lists}
+        return replace(self, publish_description=True, **own)

@@ -8,14 +8,19 @@ from numpy.testing import assert_allclose
 from runtime.topics.listening import Listener, xyz
 
 import articulated_sim as asim
+from articulated_sim.runtime.drives.found import found_drive
 from articulated_sim.runtime.starting import start_live
-from articulated_sim.runtime.wheeled import WheeledBase
 
 RADIUS, TRACK, TOP_SPEED = 0.06, 0.3, 25.0  # of the example rover's wheels
 
 
+def standing(model, **settings):
+    """A robot on which a twist stands until the next."""
+    return Listener(start_live(model), **{"cmd_vel_timeout": 0.0, **settings})
+
+
 def rover(**settings):
-    return Listener(start_live(asim.load("rover")), **settings)
+    return standing(asim.load("rover"), **settings)
 
 
 def real(shared_data, name):
@@ -90,7 +95,7 @@ def test_the_parameters_replace_what_is_found():
 def test_a_base_that_is_turned_and_among_other_things_is_found():
     box = asim.solid_object("box", asim.Shape(asim.Box((1, 1, 1))), pose=asim.Frame((5, 0, 0.5)))
     pose = asim.Frame.from_rpy((0, 0, 0), (0, 0, 2.5))
-    listener = Listener(start_live(asim.place(box, asim.load("rover"), prefix="r/", pose=pose)))
+    listener = standing(asim.place(box, asim.load("rover"), prefix="r/", pose=pose))
     assert drive(listener, 0.4, 0.0) == pytest.approx((0.4, 0), abs=0.005)
     assert listener.last("odom").child_frame_id == "r/chassis"
 
@@ -121,7 +126,7 @@ def test_a_base_that_cannot_be_driven_says_why():
         "not parallel": model.with_joint("left_wheel", parent_frame=askew),
     }.items():
         with pytest.raises(asim.InputError, match=cause):
-            WheeledBase(broken)
+            found_drive(broken)
 
 
 @pytest.mark.parametrize(
@@ -135,7 +140,7 @@ def test_a_base_that_cannot_be_driven_says_why():
     ],
 )
 def test_real_robots_drive_as_imported(shared_data, name, settings, least_turn):
-    listener = Listener(start_live(real(shared_data, name)), **settings)
+    listener = standing(real(shared_data, name), **settings)
     assert drive(listener, 0.3, 0.0, 3000) == pytest.approx((0.3, 0), abs=0.003)
     # A flat tyre may grip at its inner edge, which narrows the MiR's track by 32 mm in 445.
     assert least_turn < drive(listener, 0.0, 0.5, 6000)[1] / 0.5 < 445 / 413 + 0.005
@@ -145,9 +150,9 @@ def test_real_robots_that_cannot_be_driven_say_why(shared_data):
     causes = {"bullet__racecar": "steered", "ds__pr2": "steered", "erd__tiago_pro": "friction of 0"}
     for name, cause in causes.items():
         with pytest.raises(asim.InputError, match=cause):
-            WheeledBase(real(shared_data, name))
+            found_drive(real(shared_data, name))
     with pytest.raises(asim.InputError, match="Set floating"):
-        WheeledBase(asim.with_ground(asim.load(shared_data / "urdf/ds__jackal.urdf")))
+        found_drive(asim.with_ground(asim.load(shared_data / "urdf/ds__jackal.urdf")))
 
 
 def test_a_box_on_its_side_shows_its_weight_in_its_own_axes_and_as_arrows():

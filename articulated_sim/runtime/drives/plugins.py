@@ -1,0 +1,191 @@
+"""The drive plugins of Gazebo and of Gazebo Classic, for ROS 1 and 2."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from articulated_sim.model.model import Model
+from articulated_sim.runtime.drives.kinematics import Steered, Wheel, differential, mecanum
+from articulated_sim.runtime.drives.spec import (
+    DriveSpec,
+    Limiter,
+    Measures,
+    OdometrySpec,
+    Range,
+    Source,
+    length,
+)
+from articulated_sim.runtime.keys import Keys
+
+
+class _Reader:
+    """Reads one plugin, whose joints have `prefix` before their names in `model`."""
+
+    def __init__(self, keys: Keys, model: Model, prefix: str) -> None:
+        self.keys, self.measures, self._prefix = keys, Measures(model), prefix
+
+    def joints(self, *names: str) -> list[str]:
+        return [self._prefix + joint for joint in self.keys.texts(*names, required=True)]
+
+    def radius(self, joint: str, *diameters: str) -> float:
+        diameter = self.keys.size("wheel_diameter", *diameters, default=math.nan)
+        radius = self.measures.radius(joint) if math.isnan(diameter) else diameter / 2
+        return length(self.keys.size("wheel_radius", default=radius), "wheel_radius")
+
+    def track(self, left: Sequence[str], right: Sequence[str]) -> float:
+        found = abs(self.measures.left(left[0]) - self.measures.left(right[0]))
+        return length(self.keys.size("wheel_separation", default=found), "wheel_separation")
+
+    def wheelbase(self, front: str, rear: str) -> float:
+        found = self.measures.ahead(front) - self.measures.ahead(rear)
+        return length(self.keys.size("wheelbase", default=found), "wheelbase")
+
+    def gazebo(self) -> dict[str, Any]:
+        """Return what the new plugins share. Their topics are Gazebo's, which has no namespaces."""
+        keys = self.keys
+        keys.accept("tf_topic")
+        linear, angular = (
+            Limiter(self._range(part, "velocity"), *[self._range(part, "acceleration")] * 2)
+            for part in ("linear", "angular")
+        )
+        odometry = OdometrySpec(
+            topic=keys.text("odom_topic", default="odom").lstrip("/"),
+            frame=keys.text("frame_id", default="odom"),
+            base_frame=keys.text("child_frame_id", default=""),
+            rate=keys.size("odom_publish_frequency", default=50.0),
+        )
+        topic = keys.text("topic", default="cmd_vel").lstrip("/")
+        return {"topic": topic, "limiters": (linear, linear, angular), "odometry": odometry}
+
+    def _range(self, part: str, what: str) -> Range:
+        lower = self.keys.number(f"min_{part}_{what}", f"min_{what}", default=-math.inf)
+        return lower, self.keys.number(f"max_{part}_{what}", f"max_{what}", default=math.inf)
+
+    def classic(self, radius: float) -> dict[str, Any]:
+        """Return what the Classic plugins share. Their odometry is the true motion by default."""
+        keys = self.keys
+        keys.accept("always_on", "ros_debug_level", "legacy_mode", "num_wheel_pairs", "publish_tf")
+        keys.accept("publish_wheel_tf", "publish_wheel_joint_state")
+        x, y, yaw = (keys.number(f"covariance_{axis}", default=0.0) for axis in ("x", "y", "yaw"))
+        topic = keys.text("odometry_topic", default="odom")
+        by_wheels = keys.text("odometry_source", default="world") in ("encoder", "0")
+        odometry = OdometrySpec(
+            topic=topic if keys.flag("publish_odom", default=True) else "",
+            frame=keys.text("odometry_frame", default="odom"),
+            base_frame=keys.text("robot_base_frame", default=""),
+            tf=keys.flag("publish_odom_tf", "broadcast_tf", default=True),
+            rate=keys.size("update_rate", default=100.0),
+            source=Source.WHEELS if by_wheels else Source.WORLD,
+            pose_covariance=(x, y, 0.0, 0.0, 0.0, yaw),
+            twist_covariance=(x, y, 0.0, 0.0, 0.0, yaw),
+        )
+        speeding = keys.size("max_wheel_acceleration", "wheel_acceleration", default=math.inf)
+        slowing = keys.size("max_wheel_deceleration", "wheel_deceleration", default=speeding)
+        return {
+            "topic": keys.text("command_topic", default="cmd_vel"),
+            "timeout": keys.size("command_timeout", "cmd_timeout", default=0.0) or None,
+            "acceleration": speeding / radius,
+            "deceleration": slowing / radius,
+            "torque": keys.size("max_wheel_torque", "wheel_torque", "torque", default=math.inf),
+            "odometry": odometry,
+        }
+
+
+def _diff_drive(read: _Reader) -> DriveSpec:
+    left, right = read.joints("left_joint"), read.joints("right_joint")
+    radius = read.radius(left[0])
+    kinematics = differential(left, right, read.track(left, right), (radius, radius))
+    return DriveSpec(kinematics, **read.gazebo())
+
+
+def _mecanum_drive(read: _Reader) -> DriveSpec:
+    corners = "front_left", "front_right", "back_left", "back_right"
+    wheels = [read.joints(f"{corner}_joint")[0] for corner in corners]
+    lever = (read.track(wheels[:1], wheels[1:]) + read.wheelbase(wheels[0], wheels[2])) / 2
+    return DriveSpec(mecanum(wheels, read.radius(wheels[0]), lever), **read.gazebo())
+
+
+def _ackermann_steering(read: _Reader) -> DriveSpec:
+    left, right = read.joints("left_joint"), read.joints("right_joint")
+    pins = [read.joints(f"{side}_steering_joint")[0] for side in ("left", "right")]
+    track, radius = read.track(left, right), read.radius(left[0])
+    rear = min(left, key=read.measures.ahead)
+    front = (read.measures.ahead(pins[0]) + read.measures.ahead(rear)) / 2
+    wheels = {
+        name: Wheel(side * track / 2, radius, read.measures.ahead(name) > front)
+        for side, names in ((1, left), (-1, right))
+        for name in names
+    }
+    width = read.keys.size("kingpin_width", default=track)
+    steering = {pins[0]: width / 2, pins[1]: -width / 2}
+    lock = read.keys.size("steering_limit", default=0.5)
+    return DriveSpec(
+        Steered(wheels, steering, read.wheelbase(pins[0], rear), lock), **read.gazebo()
+    )
+
+
+def _classic_diff_drive(read: _Reader) -> DriveSpec:
+    return _classic_sides(read, read.joints("left_joint"), read.joints("right_joint"))
+
+
+def _classic_skid_steer(read: _Reader) -> DriveSpec:
+    left, right = (
+        [read.joints(f"{side}_{end}_joint")[0] for end in ("front", "rear")]
+        for side in ("left", "right")
+    )
+    return _classic_sides(read, left, right)
+
+
+def _classic_sides(read: _Reader, left: Sequence[str], right: Sequence[str]) -> DriveSpec:
+    radius = read.radius(left[0])
+    kinematics = differential(left, right, read.track(left, right), (radius, radius))
+    return DriveSpec(kinematics, **read.classic(radius))
+
+
+def _classic_ackermann(read: _Reader) -> DriveSpec:
+    rear = [read.joints(f"rear_{side}_joint")[0] for side in ("left", "right")]
+    pins = [read.joints(f"{side}_steering_joint")[0] for side in ("left", "right")]
+    read.keys.accept("front_left_joint", "front_right_joint")
+    radius, left = read.radius(rear[0]), read.measures.left
+    kinematics = Steered(
+        {name: Wheel(left(name), radius) for name in rear},
+        {name: left(name) for name in pins},
+        read.wheelbase(pins[0], rear[0]),
+        read.keys.size("max_steer", default=0.6),
+    )
+    fastest = read.keys.size("max_speed", default=20.0)
+    limiters = Limiter((-fastest, fastest)), Limiter(), Limiter()
+    return DriveSpec(kinematics, by_angle=True, limiters=limiters, **read.classic(radius))
+
+
+def _classic_tricycle(read: _Reader) -> DriveSpec:
+    wheel, pin = read.joints("actuated_wheel_joint")[0], read.joints("steering_joint")[0]
+    idler = read.joints("encoder_wheel_left_joint")[0]
+    read.keys.accept("encoder_wheel_*", "wheel_separation")
+    radius = read.radius(wheel, "actuated_wheel_diameter")
+    wheelbase = read.wheelbase(pin, idler)
+    kinematics = Steered({wheel: Wheel(0.0, radius, steered=True)}, {pin: 0.0}, wheelbase)
+    rate = read.keys.size("max_steering_speed", "steering_speed", default=math.inf)
+    return DriveSpec(kinematics, by_angle=True, steering_rate=rate, **read.classic(radius))
+
+
+_READERS: dict[str, Callable[[_Reader], DriveSpec]] = {
+    "diff-drive": _diff_drive,
+    "mecanum-drive": _mecanum_drive,
+    "ackermann-steering": _ackermann_steering,
+    "gazebo_ros_diff_drive": _classic_diff_drive,
+    "gazebo_ros_skid_steer_drive": _classic_skid_steer,
+    "gazebo_ros_ackermann_drive": _classic_ackermann,
+    "gazebo_ros_tricycle_drive": _classic_tricycle,
+}
+
+
+def plugin_drive(kind: str, keys: Keys, model: Model, prefix: str) -> DriveSpec | None:
+    """Return the drive of a plugin, or None if that kind is none.
+
+    Raises:
+        InputError: If its settings do not fit the model.
+    """
+    return _READERS[kind](_Reader(keys, model, prefix)) if kind in _READERS else None

@@ -1,0 +1,144 @@
+"""From a user's files to robots in a world, the same for the node and the bridge."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from articulated_sim.errors import InputError, ModelError
+from articulated_sim.formats.files import load, read_source
+from articulated_sim.formats.packages import Packages
+from articulated_sim.formats.urdf.description import own_urdf
+from articulated_sim.model.contact import ContactRules
+from articulated_sim.model.findings import Finding, Severity
+from articulated_sim.model.frame import IDENTITY, Frame
+from articulated_sim.model.ground import reach, with_ground
+from articulated_sim.model.model import Model
+from articulated_sim.model.poses import start_poses
+from articulated_sim.model.scene import place
+from articulated_sim.runtime.bodies import free_joints
+from articulated_sim.runtime.controllers_file import ControllerSpec, read_controllers
+from articulated_sim.runtime.drives.controllers import controller_drive
+from articulated_sim.runtime.drives.fitting import fitted
+from articulated_sim.runtime.drives.spec import DriveSpec
+from articulated_sim.runtime.robot import Plugins, Robot
+
+WORLD_PREFIX = "world/"  # of a world's names, if a robot has any of them
+_NO_URDF_TREE = ("loop_assumed", "several_roots", "name_repeated")  # ROS would refuse the text
+
+
+def read_robot(
+    source: str | bytes,
+    *,
+    floating: bool | None = None,
+    ground: bool = False,
+    in_world: bool = False,
+    spawned: bool = False,
+    controllers_files: Sequence[str] = (),
+    namespace: str = "/",
+    package_paths: Sequence[str] = (),
+    xacro_args: Mapping[str, str] | None = None,
+    **options: Any,
+) -> Robot:
+    """Read a model with its description and its controllers. `options` are those of `load`.
+
+    Args:
+        source: A file, an example's name or a document.
+        floating: Whether its base is free. With None, a URDF that has no link ``world`` is free
+            if it has a drive and something to drive on, or a plugin and a world.
+        ground: Whether it will stand on a floor, and
+        in_world: whether in a world.
+        spawned: Whether it comes while the simulation runs. It is then free as in Gazebo, with
+            a plugin or without.
+        controllers_files: In place of those that its ros2_control plugin names.
+        namespace: The full namespace of its topics.
+        package_paths: As for `load`, and so are
+        xacro_args: which also stand for ``$(var NAME)`` in a controllers file.
+    """
+    reading: dict[str, Any] = {"package_paths": package_paths, "xacro_args": xacro_args}
+    model, (data, path) = load(source, floating=floating, **reading, **options), read_source(source)
+    text, plugins = own_urdf(data, path=path, **reading), Plugins(model)
+    packages, files, findings = Packages(path.parent if path else Path.cwd(), package_paths), [], []
+    for uri in () if controllers_files else plugins.controllers_files:
+        if found := packages.locate(uri):
+            files.append(str(found))
+        else:
+            message = "The controllers file is not found. Give controllers_file, or package_paths."
+            findings.append(Finding("controller_unused", Severity.WARNING, uri, message))
+    controllers = read_controllers(
+        controllers_files or files,
+        namespace=f"{namespace.rstrip('/')}/{plugins.control.namespace}",
+        variables=xacro_args,
+    )
+    drives = bool(_drives(model, plugins, controllers))
+    for_gazebo = spawned or (ground and drives) or (in_world and (drives or model.plugins))
+    if floating is None and text and for_gazebo and model.root not in (None, "world"):
+        model = load(source, floating=True, **reading, **options)
+    is_tree = not any(note.code in _NO_URDF_TREE for note in model.notes)
+    return Robot(
+        model, description=text * is_tree, controllers=tuple(controllers), findings=tuple(findings)
+    )
+
+
+def first_scene(
+    robot: Robot, *, pose: Frame | None = None, ground: bool = False, world: Model | None = None
+) -> Model:
+    """Return the model of a robot at a `pose`, with a floor or in a world. Its names stay."""
+    model = _equipped(robot)
+    if world and not ground:
+        pose = _above_floor(model, pose)
+    if pose:
+        model = place(None, model, pose=pose).replace(name=model.name)
+    if ground:
+        model = with_ground(model)
+    if not world:
+        return model
+    idle = [
+        name for joint in world.joints for name in joint.dof_names if not world.dof(name).driven
+    ]
+    world = world.with_dofs({name: replace(world.dof(name), passive=True) for name in idle})
+    model, notes = _with_contacts(model), [*world.notes, *Plugins(world).findings]
+    model, world = model.replace(gravity=world.gravity), world.replace(notes=notes, plugins=())
+    with suppress(ModelError):
+        return place(model, world)
+    return place(model, world, prefix=WORLD_PREFIX)
+
+
+def joined(scene: Model, robot: Robot, pose: Frame | None) -> Model:
+    """Return a scene with one more robot or object in it, and with contacts on."""
+    model = _equipped(robot).replace(gravity=scene.gravity)
+    return place(_with_contacts(scene), model, prefix=robot.prefix, pose=_above_floor(model, pose))
+
+
+def _with_contacts(model: Model) -> Model:
+    return model.replace(contact=model.contact or ContactRules())
+
+
+def _equipped(robot: Robot) -> Model:
+    return fitted(robot.model, _drives(robot.model, robot.plugins, robot.controllers))
+
+
+def _drives(
+    model: Model, plugins: Plugins, controllers: Sequence[ControllerSpec]
+) -> list[DriveSpec]:
+    drives = [drive.spec for drive in plugins.drives]
+    for controller in controllers:
+        with suppress(InputError):  # the controller manager says why it is not loaded
+            drives += filter(None, [controller_drive(controller.type, controller.keys(), model)])
+    return drives
+
+
+def _above_floor(model: Model, pose: Frame | None) -> Frame | None:
+    """Lift a wheeled or legged robot that is put on z = 0 by its origin, as launch files do."""
+    x, y, z = (frame := pose or IDENTITY).position
+    free = free_joints(model)
+    if z < 0 or len(free) != 1 or len(model.dof_names) == len(free[0].dofs):
+        return pose
+    poses = {link: frame.matrix @ matrix for link, matrix in start_poses(model).items()}
+    depth = reach(model.links, poses, np.array([0.0, 0.0, -1.0]))
+    return Frame((x, y, z + depth), frame.rotation) if depth > 0 else pose

@@ -1,0 +1,164 @@
+"""A model that has topics of its own, with all that its files ask of a simulator."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import KW_ONLY, dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+from articulated_sim.errors import InputError
+from articulated_sim.model.findings import Finding, Severity
+from articulated_sim.model.model import Model
+from articulated_sim.model.plugins import Plugin
+from articulated_sim.runtime.controllers_file import ControllerSpec
+from articulated_sim.runtime.drives.plugins import plugin_drive
+from articulated_sim.runtime.drives.spec import DriveSpec
+from articulated_sim.runtime.keys import Keys
+
+_LIBRARY = re.compile(r"(.*/)?(lib)?((gz-sim|ignition-gazebo)\d*-)?(?P<kind>.*?)(-system)?(\.so)?")
+# What these do in Gazebo needs no plugin here.
+_BUILT_IN = (
+    *("physics", "user-commands", "scene-broadcaster", "contact", "joint-state-publisher"),
+    "gazebo_ros_joint_state_publisher",
+)
+
+
+def kind_of(plugin: Plugin) -> str:
+    """Return a plugin's library without what differs between releases, such as ``diff-drive``."""
+    match = _LIBRARY.fullmatch(" ".join(plugin.filename.split()))
+    return match["kind"] if match else ""
+
+
+def is_control(plugin: Plugin) -> bool:
+    """Whether it is one of those that run ros2_control."""
+    return kind_of(plugin).endswith("ros2_control")
+
+
+class Naming(NamedTuple):
+    """The `namespace` of a plugin's topics, and their `remappings`."""
+
+    namespace: str = ""
+    remappings: Mapping[str, str] = {}
+
+    @classmethod
+    def of(cls, keys: Keys, prefix: str = "") -> Naming:
+        """Read a plugin's ``<ros>`` element. A copy in a scene has its prefix as a namespace."""
+        given = keys.text("ros/namespace", "robot_namespace", default="")
+        parts = re.sub(r"^(?=\d)|\W", "_", prefix.strip("/_"), flags=re.ASCII), given.strip("/")
+        rules = (rule.partition(":=") for rule in keys.texts("ros/remapping", "ros/argument"))
+        remappings = {old.strip().lstrip("/"): new.strip() for old, _, new in rules if new}
+        return cls("/".join(filter(None, parts)), remappings)
+
+    def topic(self, name: str) -> str:
+        """Return a topic's name, relative to the robot's namespace unless it starts with /."""
+        for spelling in self._inside(name), name:
+            if spelling.lstrip("/") in self.remappings:
+                return self._inside(self.remappings[spelling.lstrip("/")])
+        return self._inside(name)
+
+    def _inside(self, name: str) -> str:
+        return f"{self.namespace}/{name}" if self.namespace and name[:1] != "/" else name
+
+
+class PluginDrive(NamedTuple):
+    """The drive of a plugin, how it names its topics, and the `prefix` of its frames."""
+
+    spec: DriveSpec
+    naming: Naming
+    prefix: str
+
+
+class Plugins:
+    """Sorts a model's plugins by what becomes of them.
+
+    Attributes:
+        drives: Those that drive a base.
+        control: How ros2_control's names the controllers' topics.
+        controllers_files: Those that it names, as written.
+        findings: What is not honoured.
+    """
+
+    def __init__(self, model: Model) -> None:
+        self.drives: list[PluginDrive] = []
+        self.control = Naming()
+        self.controllers_files: list[str] = []
+        self.findings: list[Finding] = []
+        unused = []
+        for plugin in model.plugins:
+            keys = Keys(plugin.settings)
+            try:
+                if self._take(plugin, keys, model):
+                    self.findings += unread(plugin.name or plugin.filename, keys)
+                elif kind_of(plugin) not in _BUILT_IN:
+                    unused.append(plugin.filename or plugin.name)
+            except InputError as error:
+                message = f"It is not run. {error}"
+                self.findings.append(
+                    Finding("plugin_unused", Severity.WARNING, plugin.filename, message)
+                )
+        if unused:
+            message = f"These plugins are not run: {', '.join(dict.fromkeys(unused))}."
+            self.findings.append(Finding("plugin_unused", Severity.WARNING, model.name, message))
+
+    def _take(self, plugin: Plugin, keys: Keys, model: Model) -> bool:
+        if is_control(plugin):
+            keys.accept("robot_param", "robot_param_node")
+            keys.accept_if("hold_joints", True)
+            self.control = Naming.of(keys)
+            self.controllers_files += keys.texts("parameters")
+        elif spec := plugin_drive(kind_of(plugin), keys, model, plugin.prefix):
+            self.drives.append(PluginDrive(spec, Naming.of(keys, plugin.prefix), plugin.prefix))
+        else:
+            return False
+        return True
+
+
+def unread(subject: str, keys: Keys) -> Iterable[Finding]:
+    """Yield a finding if a plugin or a controller has settings that nothing has read."""
+    if keys.unread:
+        message = f"These settings have no effect: {', '.join(keys.unread)}."
+        yield Finding("setting_unused", Severity.WARNING, subject, message)
+
+
+@dataclass(frozen=True, eq=False)
+class Robot:
+    """One file's model in a scene. Its topics and frames have the file's own names.
+
+    Attributes:
+        model: As it was read.
+        name: Its name as an entity, if not the model's.
+        prefix: What comes before its links' and joints' names in the scene.
+        namespace: Of its topics, below the endpoint's. It also comes before its frames.
+        description: Its URDF, or "" if one is to be written.
+        controllers: Those of ros2_control.
+        findings: What was assumed in setting it up.
+    """
+
+    model: Model
+    _: KW_ONLY
+    name: str = ""
+    prefix: str = ""
+    namespace: str = ""
+    description: str = ""
+    controllers: tuple[ControllerSpec, ...] = ()
+    findings: tuple[Finding, ...] = ()
+
+    @cached_property
+    def plugins(self) -> Plugins:
+        """What its plugins come to."""
+        return Plugins(self.model)
+
+    @cached_property
+    def links(self) -> frozenset[str]:
+        """Its links, by their names in the scene."""
+        return frozenset(self.prefix + name for name in self.model.link_names)
+
+    def topic(self, name: str, naming: Naming | None = None) -> str:
+        """Return the name of one of its topics, services or actions in the endpoint."""
+        return Naming(self.namespace).topic(naming.topic(name) if naming else name)
+
+    def in_scene(self, names: Iterable[str]) -> list[str]:
+        """Return the scene's names for some of its own."""
+        return [self.prefix + name for name in names]

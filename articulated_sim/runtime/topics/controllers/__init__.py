@@ -1,0 +1,1 @@
+"""The controllers of ros2_control, built in, and their manager."""
