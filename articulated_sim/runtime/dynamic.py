@@ -138,7 +138,10 @@ class DynamicPlant:
                 continue
             targets, velocities, efforts = part
             np.copyto(sim.applied_efforts, efforts[0], where=~np.isnan(efforts[0]))
-            sim.rollout(targets, target_velocities=velocities, record=())
+            # A path has the targets at the steps' ends, but only Euler's rule weighs them there.
+            early = np.nan_to_num(velocities) * (0.0 if sim.integrator == "euler" else self.dt / 2)
+            sim.rollout(targets - early, target_velocities=velocities, record=())
+            sim.targets += early[-1]
 
     def expire(self, before: float) -> float:
         return self._wrenches.expire(before)

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from articulated_sim.engine.tuning import with_drives
+from articulated_sim.engine.drives.tuning import with_drives
 from articulated_sim.errors import InputError, UnknownNameError
 from articulated_sim.model.couplings import SpatialTendon, coupled_dofs
 from articulated_sim.model.frame import IDENTITY, Frame, inverse_pose

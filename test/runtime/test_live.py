@@ -91,7 +91,7 @@ def test_the_time_out_stops_velocities_and_efforts_at_its_step_and_keeps_positio
     live.command(positions={"a": 1}, velocities={"b": 1}, efforts={"c": 4})
     live.step(2000)
     assert_allclose(live.velocities, 0, atol=1e-9)
-    pushed = 4 / MASS * DT**2 * 250 * 251 / 2  # semi-implicit Euler, over 250 steps
+    pushed = 4 / MASS * 0.25**2 / 2
     assert_allclose(live.positions[[0, 2]], [1, pushed], atol=1e-9)
     assert live.positions[1] == pytest.approx(0.25, abs=0.01)  # it takes 5 ms to reach its speed
 

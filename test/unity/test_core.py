@@ -115,6 +115,25 @@ def test_what_it_reads_and_writes_again_is_the_same_model(probe, document):
     assert_same(encode(model), encode(again))
 
 
+def keys_in(data):
+    if isinstance(data, dict):
+        return {key for name, value in data.items() for key in {name, *keys_in(value)}}
+    return {key for item in data for key in keys_in(item)} if isinstance(data, list) else set()
+
+
+def test_it_reads_and_keeps_every_key_that_we_write(probe, tmp_path):
+    surface = b"""<robot name="r"><link name="a"><collision><geometry><box size="1 1 1"/>
+    </geometry></collision></link><gazebo reference="a"><mu1>0.8</mu1></gazebo></robot>"""
+    sources = [surface, *example_paths(), PACKAGE.parent / "test/formats/versions/version_1.json"]
+    written = set()
+    for source in sources:
+        asim.save(asim.load(source), path := tmp_path / "robot.unity.json")
+        ours = keys_in(json.loads(path.read_text()))
+        assert ours <= keys_in(json.loads(probe("rewrite", path)))
+        written |= ours
+    assert {"material", "staticFriction", "mimic"} <= written
+
+
 SHAPES = [
     {"type": "box", "size": [0.1, 0.2, 0.3], "center": [1, 2, 3]},
     {"type": "sphere", "radius": 0.2, "center": [0, 1, 0]},
@@ -128,7 +147,8 @@ SHAPES = [
     [("bake", [2, -3, 4], [0, 0, 0]), ("primitives", [1] * 3, [9, 8, 70])],
 )
 def test_shapes_stay_the_same_solids(probe, tmp_path, command, scale, turn):
-    colliders = [{**shape, "rotation": turn} for shape in SHAPES]
+    material = {"staticFriction": 0.25, "bounciness": 0.5}
+    colliders = [{**shape, "rotation": turn, "material": material} for shape in SHAPES]
     path = tmp_path / "shapes.json"
     path.write_text(
         json.dumps({"bodies": [{"name": "a", "localScale": scale, "colliders": colliders}]})
@@ -136,6 +156,7 @@ def test_shapes_stay_the_same_solids(probe, tmp_path, command, scale, turn):
     before, after = (asim.load(x).links[0].collisions for x in (path, probe(command, path)))
     for old, new in zip(before, after, strict=True):
         assert_same(encode(old.geometry), encode(new.geometry))
+        assert command != "bake" or (new.friction, new.restitution) == (0.25, 0.5)
         old, new = asim.solid_inertia([old], mass=1), asim.solid_inertia([new], mass=1)
         assert_allclose(new.center, old.center, atol=FLOAT)
         assert_allclose(new.matrix, old.matrix, atol=1e-6)

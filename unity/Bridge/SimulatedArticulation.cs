@@ -1,9 +1,9 @@
 using System.Collections.Generic;
 using System.Linq;
 using ArticulatedSim.Core;
-using RosMessageTypes.Nav;
 using RosMessageTypes.Sensor;
 using RosMessageTypes.Std;
+using RosMessageTypes.Tf2;
 using Unity.Robotics.ROSTCPConnector;
 using UnityEngine;
 using Numerics = System.Numerics;
@@ -12,7 +12,7 @@ namespace ArticulatedSim
 {
     /// <summary>
     /// Hands the articulation at or below this GameObject to the simulator. Its ArticulationBody
-    /// components are switched off, and its transforms follow joint_states.
+    /// components are switched off, and its transforms follow joint_states and /body_poses.
     /// </summary>
     [DisallowMultipleComponent]
     public sealed class SimulatedArticulation : MonoBehaviour
@@ -25,12 +25,12 @@ namespace ArticulatedSim
         [Tooltip("Ask for one tick in each FixedUpdate. Start the bridge with --lock-step.")]
         public bool lockStep;
 
-        [Tooltip("Send a drive's target whenever a script or the inspector changes it.")]
+        [Tooltip("Send a drive's targets and gains whenever a script or the inspector changes them.")]
         public bool sendDriveTargets = true;
 
         readonly Dictionary<string, double> positions = new Dictionary<string, double>();
-        readonly Dictionary<string, double> unsent = new Dictionary<string, double>();
-        readonly Dictionary<string, float> driveTargets = new Dictionary<string, float>();
+        readonly Commands commands = new Commands(), gains = new Commands();
+        readonly Dictionary<string, ArticulationDrive> drives = new Dictionary<string, ArticulationDrive>();
         readonly Dictionary<ArticulationBody, JointAxis[]> axes = new Dictionary<ArticulationBody, JointAxis[]>();
         ROSConnection ros;
         SceneReader scene;
@@ -41,7 +41,10 @@ namespace ArticulatedSim
         public IReadOnlyDictionary<string, double> Positions => positions;
 
         /// <summary>Drive a joint to a position in rad or m. It is sent in the next FixedUpdate.</summary>
-        public void SetTarget(string joint, double position) => unsent[joint] = position;
+        public void SetTarget(string joint, double position) => commands.Set(joint, position, double.NaN, double.NaN);
+
+        /// <summary>Drive a joint at a velocity in rad/s or m/s. It is sent in the next FixedUpdate.</summary>
+        public void SetTargetVelocity(string joint, double velocity) => commands.Set(joint, double.NaN, velocity, double.NaN);
 
         void Start()
         {
@@ -50,15 +53,16 @@ namespace ArticulatedSim
             {
                 axes[body] = Kinematics.Axes(scene.Records[body]);
                 foreach (var axis in axes[body])
-                    driveTargets[axis.Name] = DriveTarget(body, axis);
+                    drives[axis.Name] = new ArticulationDrive { forceLimit = Drive(body, axis).forceLimit }; // so what is set already is news
                 body.enabled = false;
             }
 
             ros = ROSConnection.GetOrCreateInstance();
             ros.Subscribe<JointStateMsg>(Name("joint_states"), OnJointStates);
-            if (scene.Bodies.Length > 0 && !scene.Records[scene.Bodies[0]].immovable)
-                ros.Subscribe<OdometryMsg>(Name("odom"), OnOdometry);
+            if (scene.Records.Values.Any(record => record.IsRoot && !record.immovable))
+                ros.Subscribe<TFMessageMsg>("/body_poses", OnBodyPoses);
             ros.RegisterPublisher<JointStateMsg>(Name("joint_commands"));
+            ros.RegisterPublisher<JointStateMsg>(Name("joint_gains"));
             ros.RegisterRosService<TriggerRequest, TriggerResponse>(Name("articulated_sim/step"));
         }
 
@@ -69,13 +73,12 @@ namespace ArticulatedSim
             if (ros.HasConnectionError)
             {
                 stepsAhead = 0; // their responses will never come
+                gains.Repeat(); // the simulator may be a new one
+                commands.Repeat();
                 return;
             }
-            if (unsent.Count > 0)
-            {
-                ros.Publish(Name("joint_commands"), new JointStateMsg { name = unsent.Keys.ToArray(), position = unsent.Values.ToArray() });
-                unsent.Clear();
-            }
+            gains.Send(ros, Name("joint_gains"));
+            commands.Send(ros, Name("joint_commands"));
             if (lockStep && stepsAhead < MostStepsAhead)
             {
                 stepsAhead++;
@@ -102,9 +105,21 @@ namespace ArticulatedSim
             {
                 foreach (var axis in axes[body])
                 {
-                    var target = DriveTarget(body, axis);
-                    if (target != driveTargets[axis.Name])
-                        SetTarget(axis.Name, axis.Unit * (driveTargets[axis.Name] = target));
+                    ArticulationDrive now = Drive(body, axis), before = drives[axis.Name];
+                    drives[axis.Name] = now;
+                    var hasGains = now.stiffness > 0 || now.damping > 0;
+                    var usesGains = now.driveType == ArticulationDriveType.Force || now.driveType == ArticulationDriveType.Acceleration;
+                    var retuned = now.stiffness != before.stiffness || now.damping != before.damping;
+                    var tuned = usesGains && (hasGains || retuned);
+                    if ((retuned && usesGains) || now.forceLimit != before.forceLimit)
+                        gains.Set(axis.Name, tuned ? now.stiffness : double.NaN, tuned ? now.damping : double.NaN, Mathf.Min(now.forceLimit, float.MaxValue));
+                    if (!retuned && now.target == before.target && now.targetVelocity == before.targetVelocity && now.driveType == before.driveType)
+                        continue;
+                    // A drive with no gains has the simulator's own, and goes by what the script has changed.
+                    var byVelocity = !usesGains ? now.driveType == ArticulationDriveType.Velocity
+                        : hasGains ? now.stiffness == 0 : now.targetVelocity != before.targetVelocity && now.target == before.target;
+                    var moves = byVelocity || (usesGains && now.targetVelocity != 0);
+                    commands.Set(axis.Name, byVelocity ? double.NaN : axis.Unit * now.target, moves ? axis.Unit * now.targetVelocity : double.NaN, double.NaN);
                 }
             }
         }
@@ -117,20 +132,28 @@ namespace ArticulatedSim
             if (namesChecked)
                 return;
             namesChecked = true;
-            var unknown = driveTargets.Keys.Except(state.name).ToArray();
+            var unknown = drives.Keys.Except(state.name).ToArray();
             if (unknown.Length > 0)
                 Debug.LogWarning($"The simulator has no joints named {string.Join(", ", unknown)}. Name them in JointExtras components.", this);
         }
 
-        void OnOdometry(OdometryMsg odometry)
+        void OnBodyPoses(TFMessageMsg message)
         {
             if (this == null) // the connector can only drop all of a topic's subscribers at once
                 return;
-            var p = odometry.pose.pose.position;
-            var q = odometry.pose.pose.orientation;
-            Put(scene.Bodies[0], Handedness.FrameToUnity(new Frame(
-                new Numerics.Vector3((float)p.x, (float)p.y, (float)p.z),
-                new Numerics.Quaternion((float)q.x, (float)q.y, (float)q.z, (float)q.w))));
+            foreach (var body in scene.Bodies.Where(body => scene.Records[body].IsRoot))
+            {
+                var name = scene.Records[body].name;
+                var own = message.transforms.FirstOrDefault(each => each.child_frame_id == Name(name).Substring(1))
+                    ?? message.transforms.FirstOrDefault(each => each.child_frame_id == name);
+                if (own == null)
+                    continue;
+                var p = own.transform.translation;
+                var q = own.transform.rotation;
+                Put(body, Handedness.FrameToUnity(new Frame(
+                    new Numerics.Vector3((float)p.x, (float)p.y, (float)p.z),
+                    new Numerics.Quaternion((float)q.x, (float)q.y, (float)q.z, (float)q.w))));
+            }
         }
 
         void OnStepped(TriggerResponse response)
@@ -143,10 +166,36 @@ namespace ArticulatedSim
 
         string Name(string relative) => $"/{rosNamespace.Trim('/')}/{relative}".Replace("//", "/");
 
-        static float DriveTarget(ArticulationBody body, JointAxis axis) =>
-            (axis.Direction == Direction.X ? body.xDrive : axis.Direction == Direction.Y ? body.yDrive : body.zDrive).target;
+        static ArticulationDrive Drive(ArticulationBody body, JointAxis axis) =>
+            axis.Direction == Direction.X ? body.xDrive : axis.Direction == Direction.Y ? body.yDrive : body.zDrive;
 
         static void Put(ArticulationBody body, Frame world) =>
             body.transform.SetPositionAndRotation(world.Position.ToEngine(), world.Rotation.ToEngine());
+
+        /// <summary>The three numbers of a JointState that stand for each joint; NaN is none.</summary>
+        sealed class Commands
+        {
+            readonly Dictionary<string, double[]> standing = new Dictionary<string, double[]>();
+            readonly HashSet<string> unsent = new HashSet<string>();
+
+            public void Set(string joint, params double[] values)
+            {
+                standing[joint] = values;
+                unsent.Add(joint);
+            }
+
+            public void Repeat() => unsent.UnionWith(standing.Keys);
+
+            public void Send(ROSConnection ros, string topic)
+            {
+                if (unsent.Count == 0)
+                    return;
+                var names = unsent.ToArray();
+                unsent.Clear();
+                ros.Publish(topic, new JointStateMsg { name = names, position = Column(names, 0), velocity = Column(names, 1), effort = Column(names, 2) });
+            }
+
+            double[] Column(string[] names, int index) => names.Select(name => standing[name][index]).ToArray();
+        }
     }
 }

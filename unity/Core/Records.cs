@@ -96,6 +96,14 @@ namespace ArticulatedSim.Core
         public string mesh;
         public Vector3? scale;
         public Rgba? color;
+        public MaterialRecord material;
+    }
+
+    /// <summary>A collider's physics material.</summary>
+    public sealed class MaterialRecord
+    {
+        public float? staticFriction, dynamicFriction;
+        public float bounciness;
     }
 
     public struct Rgba

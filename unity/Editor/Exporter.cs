@@ -39,7 +39,7 @@ namespace ArticulatedSim.Editor
                 record.visuals = renderers.Length > 0 ? new List<ShapeRecord>() : null; // null draws the colliders
             }
             foreach (var collider in top.GetComponentsInChildren<Collider>().Where(c => c.enabled && !c.isTrigger))
-                Add(collider, () => FromCollider(collider), body => body.colliders);
+                Add(collider, () => WithMaterial(FromCollider(collider), collider), body => body.colliders);
             foreach (var renderer in renderers)
                 Add(renderer, () => FromRenderer(renderer), body => body.visuals);
             foreach (var joint in top.GetComponentsInChildren<Joint>())
@@ -84,6 +84,20 @@ namespace ArticulatedSim.Editor
                 };
             }
             return collider is MeshCollider hull ? FromMesh(hull.sharedMesh) : null;
+        }
+
+        static ShapeRecord WithMaterial(ShapeRecord shape, Collider collider)
+        {
+            var material = collider.sharedMaterial;
+            if (shape != null && material != null)
+            {
+                shape.material = new MaterialRecord
+                {
+                    staticFriction = material.staticFriction, dynamicFriction = material.dynamicFriction,
+                    bounciness = material.bounciness,
+                };
+            }
+            return shape;
         }
 
         ShapeRecord FromRenderer(MeshRenderer renderer)

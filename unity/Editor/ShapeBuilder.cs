@@ -5,6 +5,9 @@ using System.Linq;
 using ArticulatedSim.Core;
 using UnityEngine;
 using Object = UnityEngine.Object;
+#if !UNITY_6000_0_OR_NEWER
+using PhysicsMaterial = UnityEngine.PhysicMaterial;
+#endif
 
 namespace ArticulatedSim.Editor
 {
@@ -64,11 +67,21 @@ namespace ArticulatedSim.Editor
                 hull.convex = true;
                 hull.sharedMesh = filter.sharedMesh;
             }
+            if (solid && shape.material != null)
+                part.GetComponent<Collider>().sharedMaterial = Surface(shape.material);
 
             var renderer = part.GetComponent<MeshRenderer>();
             renderer.enabled = drawn;
             if (shape.color.HasValue)
                 renderer.sharedMaterial = Painted(renderer.sharedMaterial, shape.color.Value);
+        }
+
+        static PhysicsMaterial Surface(MaterialRecord record)
+        {
+            var material = new PhysicsMaterial { bounciness = record.bounciness };
+            material.staticFriction = record.staticFriction ?? record.dynamicFriction ?? material.staticFriction;
+            material.dynamicFriction = record.dynamicFriction ?? material.staticFriction;
+            return material;
         }
 
         static PrimitiveType Primitive(string type)

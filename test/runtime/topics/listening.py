@@ -4,12 +4,16 @@ import struct
 from collections import defaultdict
 from contextlib import suppress
 from functools import cache
+from types import SimpleNamespace
 
 import numpy as np
 from mcap.exceptions import EndOfFile
 from mcap.reader import NonSeekingReader
 from scipy.spatial.transform import Rotation
 
+from articulated_sim.runtime.loading import first_scene, read_robot
+from articulated_sim.runtime.scene import Scene
+from articulated_sim.runtime.starting import start_live
 from articulated_sim.runtime.topics.endpoint import Endpoint
 from articulated_sim.runtime.topics.rosbags_codec import RosbagsCodec
 from articulated_sim.runtime.topics.settings import Settings
@@ -18,12 +22,14 @@ codec = cache(RosbagsCodec)
 
 
 class Listener:
-    def __init__(self, live, **settings):
+    def __init__(self, live, *, scene=None, **settings):
+        self.live = live
         self.log, self.sent = [], defaultdict(list)
         self.endpoint = Endpoint(
             live,
             codec(),
             Settings(**settings),
+            scene=scene,
             warn=self.log.append,
             report_failure=self.log.append,
         )
@@ -44,9 +50,32 @@ class Listener:
         (topic,) = (topic for topic in self.endpoint.inputs if topic.name == topic_name)
         return self.endpoint.receive(topic, codec().message(topic.type, fields))
 
-    def call(self, name):
-        (service,) = (service for service in self.endpoint.services if service.name == name)
-        return service.answer(None)
+    def call(self, service_name, /, **request):
+        (service,) = (each for each in self.endpoint.services if each.name == service_name)
+        return service.answer(nested(request))
+
+    def goal(self, action_name, /, **request):
+        return self.endpoint.actions[action_name].start(nested(request))
+
+    def run(self, seconds):
+        self.live.step(round(seconds / self.live.dt))
+
+    def position(self, joint):
+        return self.live.positions[self.live.model.dof_index(joint)]
+
+
+def nested(fields):
+    """Return a request of a type that rosbags lacks."""
+    if isinstance(fields, dict):
+        return SimpleNamespace(**{name: nested(value) for name, value in fields.items()})
+    return [*map(nested, fields)] if isinstance(fields, list) else fields
+
+
+def launched(source, *, ground=False, world=None, pose=None, reading=(), **settings):
+    """Return a listener to a robot that is set up as the node and the bridge do it."""
+    robot = read_robot(source, ground=ground, in_world=bool(world), **dict(reading))
+    live = start_live(first_scene(robot, pose=pose, ground=ground, world=world))
+    return Listener(live, scene=Scene(live, [robot]), **settings)
 
 
 def recorded_times(path):
