@@ -102,12 +102,13 @@ def _guest(model: Model, copy: _Copy, roots: Sequence[Branch]) -> _Guest:
 
 def _joined(scene: Model | None, guests: Sequence[_Guest]) -> Model:
     links = [link for guest in guests for link in guest.links]
+    others = [part for guest in guests for part in guest.others]
     named = [(guest.model, guest.rename) for guest in guests]
     if scene is None:
-        scene = Model("scene", tuple(links), gravity=guests[0].model.gravity)
+        scene = Model("scene", tuple(links), gravity=guests[0].model.gravity).adding(*others)
     else:
         named.insert(0, (scene, str))
-        scene = with_roots_named(scene).adding(*links)
+        scene = with_roots_named(scene).adding(*links, *others)
     notes, plugins = list(scene.notes), list(scene.plugins)
     for model, rename, *_ in guests:
         notes += [replace(note, subject=rename(note.subject)) for note in model.notes]
@@ -115,7 +116,6 @@ def _joined(scene: Model | None, guests: Sequence[_Guest]) -> Model:
         if model.gravity != scene.gravity:
             message = f"Its gravity {model.gravity} gives way to the scene's {scene.gravity}."
             notes.append(Finding("gravity_differs", Severity.WARNING, rename(model.name), message))
-    scene = scene.adding(*(part for guest in guests for part in guest.others))
     return scene.replace(notes=notes, plugins=plugins, contact=_joined_rules(named))
 
 

@@ -138,10 +138,14 @@ class DynamicPlant:
                 continue
             targets, velocities, efforts = part
             np.copyto(sim.applied_efforts, efforts[0], where=~np.isnan(efforts[0]))
-            # A path has the targets at the steps' ends, but only Euler's rule weighs them there.
-            early = np.nan_to_num(velocities) * (0.0 if sim.integrator == "euler" else self.dt / 2)
-            sim.rollout(targets - early, target_velocities=velocities, record=())
-            sim.targets += early[-1]
+            self._follow(targets, velocities)
+
+    def _follow(self, targets: Array, velocities: Array) -> None:
+        """Take a step for each row, which is for its end. Only Euler's rule weighs it there."""
+        sim, share = self.sim, 0.0 if self.sim.integrator == "euler" else 0.5
+        way = np.nan_to_num(velocities) * (share * self.dt)
+        sim.rollout(targets - way, target_velocities=velocities, record=())
+        sim.targets += way[-1]
 
     def expire(self, before: float) -> float:
         return self._wrenches.expire(before)

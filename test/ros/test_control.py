@@ -92,7 +92,7 @@ def test_pause_step_reset_and_restart(arm):
 def test_the_standard_services(arm):
     features = arm.call(GetSimulatorFeatures, "get_simulator_features").features.features
     assert SimulatorFeatures.STEP_SIMULATION_MULTIPLE in features
-    assert SimulatorFeatures.SPAWNING not in features
+    assert SimulatorFeatures.SPAWNING in features
     assert get_state(arm) == SimulationState.STATE_PLAYING
     assert (
         arm.call(StepSimulation, "step_simulation").result.result == Result.RESULT_OPERATION_FAILED
@@ -122,7 +122,7 @@ def test_the_standard_services(arm):
     step(500)
     assert reset(ResetSimulation.Request.SCOPE_STATE) == Result.RESULT_OK
     assert (now(arm), arm.state().position[0]) == (0.5, 0)
-    assert reset(ResetSimulation.Request.SCOPE_SPAWNED) == Result.RESULT_FEATURE_UNSUPPORTED
+    assert reset(8) == Result.RESULT_FEATURE_UNSUPPORTED
     assert (reset(0), now(arm)) == (Result.RESULT_OK, 0)
 
 

@@ -24,7 +24,7 @@ def drive(client, speed, turn, least_turn=0.95):
 
 
 def test_the_rover_drives_and_its_contacts_carry_its_weight(stage):
-    stage.node(model="rover", contact_links=["ground"], contact_arrow_scale=0.01)
+    stage.node(model="rover", cmd_vel_timeout=0, contact_links=["ground"], contact_arrow_scale=0.01)
     client, weight = stage.client(), 9.81 * asim.load("rover").total_mass
     client.next(
         WrenchStamped, "contact_wrenches/ground", lambda m: abs(m.wrench.force.z + weight) < 1e-6
@@ -37,9 +37,14 @@ def test_the_rover_drives_and_its_contacts_carry_its_weight(stage):
 
 @pytest.mark.parametrize(("name", "least_turn"), [("turtlebot3_burger", 0.95), ("jackal", 0.5)])
 def test_a_real_robot_is_launched_on_the_ground_and_drives(stage, shared_data, name, least_turn):
-    stage.launch(model=shared_data / f"urdf/ds__{name}.urdf", ground="true", floating="true")
+    stage.launch(
+        model=shared_data / f"urdf/ds__{name}.urdf",
+        ground="true",
+        floating="true",
+        cmd_vel_timeout=0,
+    )
     client = stage.client()
-    assert '<link name="ground"' in client.next(String, "robot_description", qos=LATCHED).data
+    assert '<link name="ground"' not in client.next(String, "robot_description", qos=LATCHED).data
     drive(client, 0.2, 0.0)
     drive(client, 0.0, 0.5, least_turn)
 

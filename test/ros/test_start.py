@@ -171,7 +171,7 @@ def run_without(stage, folder, modules, *arguments):
 def test_without_the_optional_types_it_says_how_to_get_tf_and_takes_best_effort_commands(
     stage, tmp_path
 ):
-    absent = ["tf2_msgs", "control_msgs", "simulation_interfaces"]
+    absent = ["tf2_msgs", "control_msgs", "simulation_interfaces", "controller_manager_msgs"]
     arguments = "arm", "--ros-args", "-p", "reliable_commands:=false"
     process, client = run_without(stage, tmp_path, absent, *arguments), stage.client()
     publisher = client.node.create_publisher(JointState, "joint_commands", qos_profile_sensor_data)
@@ -222,8 +222,8 @@ def test_ctrl_c_twice_while_it_waits_for_a_model_exits_0(stage):
         ({"robot_description": "<robot name='r'>\n<link"}, 1, "not well-formed"),
         ({"model": "arm", "dt": -1}, 2, "dt is -1"),
         ({"model": "arm", "paused": "maybe"}, 2, "Give true or false"),
-        ({"model": "arm", "publish_rat": 5}, 2, "Did you mean 'publish_rate'?"),
-        ({"model": "arm", "joints.elbo.damping": 5}, 2, "Did you mean 'joints.elbow.damping'?"),
+        ({"model": "arm", "world": "no.sdf"}, 1, "no file or example named 'no.sdf'"),
+        ({"model": "arm", "controllers_file": "no.yaml"}, 2, "Cannot read no.yaml"),
         ({"model": "arm", "base_pose": "1 2"}, 2, "Give x y z"),
     ],
 )

@@ -3,7 +3,7 @@ import math
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
-from runtime.rigs import MASS, sliders, started
+from runtime.rigs import MASS, STIFFNESS, sliders, started
 
 from articulated_sim import InputError
 from articulated_sim.runtime.motion import Status
@@ -79,10 +79,10 @@ def test_cancel_holds_where_it_is():
 
 def test_efforts_are_fed_forward_and_end_with_the_trajectory():
     live = started()
-    points = [Waypoint(t, [t * t / 2], [t], [1.0], [MASS]) for t in (0.0, 1.0)]
-    motion = live.follow(Trajectory("a", points))
+    points = [Waypoint(t, [t * t / 2] * 2, [t] * 2, [1.0] * 2, [MASS, 0]) for t in (0.0, 1.0)]
+    motion = live.follow(Trajectory("ab", points))
     live.step(900)
-    assert abs(motion.errors[0, 0]) < 2e-5  # without the effort it lags by m a / k = 1e-4
+    assert motion.errors[0, 1] - motion.errors[0, 0] == pytest.approx(MASS / STIFFNESS)  # m a / k
     live.step(200)
     assert live.sim.applied_efforts[0] == 0
 

@@ -71,8 +71,8 @@ def _diff_drive(keys: Keys, measures: Measures) -> DriveSpec:
     track = length(track, "wheel_separation") * keys.size("wheel_separation_multiplier", default=1)
     radius = length(keys.size("wheel_radius", default=measures.radius(left[0])), "wheel_radius")
     radii = (
-        radius * keys.size("left_wheel_radius_multiplier", default=1),
-        radius * keys.size("right_wheel_radius_multiplier", default=1),
+        radius * (keys.number("left_wheel_radius_multiplier", default=1) or 1),
+        radius * (keys.number("right_wheel_radius_multiplier", default=1) or 1),
     )
     return DriveSpec(
         differential(left, right, track, radii),
@@ -105,7 +105,13 @@ def _tricycle(keys: Keys, measures: Measures) -> DriveSpec:
     shared = _shared(keys, "cmd_vel", "odom")
     shared["limiters"] = Limiter((-fastest, fastest)), Limiter(), Limiter()
     return DriveSpec(
-        Steered({wheel: Wheel(0.0, radius, steered=True)}, {pin: 0.0}, wheelbase, lock),
+        Steered(
+            {wheel: Wheel(0.0, radius, steered=True)},
+            {pin: 0.0},
+            wheelbase,
+            lock,
+            senses=measures.senses([pin]),
+        ),
         timeout=_timeout(keys, "cmd_vel_timeout", 500) / 1000,
         acceleration=speeding,
         deceleration=keys.size("traction.max_deceleration", default=speeding),
@@ -133,10 +139,12 @@ def _steering(counts: tuple[int, int], keys: Keys, measures: Measures) -> DriveS
     keys.accept(f"{steered}_wheel*_radius")
     wheelbase = keys.size("wheelbase", default=measures.ahead(pins[0]) - measures.ahead(wheels[0]))
     tracks = "traction_track_width", f"{driven}_wheel_track", "wheel_track"
+    steering = sides(pins, "steering_track_width", f"{steered}_wheel_track")
     kinematics = Steered(
         {name: Wheel(left, radius) for name, left in sides(wheels, *tracks).items()},
-        sides(pins, "steering_track_width", f"{steered}_wheel_track"),
+        steering,
         math.copysign(length(wheelbase, "wheelbase"), 1 if in_front else -1),
+        senses=measures.senses(steering),
     )
     timeout = _timeout(keys, "reference_timeout", 1.0)
     return DriveSpec(kinematics, timeout=timeout, **_shared(keys, "reference", "odometry"))

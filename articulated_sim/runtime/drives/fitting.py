@@ -19,6 +19,7 @@ from articulated_sim.model.poses import start_poses
 from articulated_sim.model.rotations import matrix_from_vector
 from articulated_sim.model.shapes import Shape, Sphere
 from articulated_sim.model.wheels import Axle, axles
+from articulated_sim.runtime.drives.kinematics import Steered
 from articulated_sim.runtime.drives.spec import DriveSpec
 
 _ROLLERS = 12
@@ -36,6 +37,10 @@ def fitted(model: Model, drives: Iterable[DriveSpec]) -> Model:
             interfaces = dof.command_interfaces or (interface,)
             dofs[name] = replace(dof, passive=False, command_interfaces=interfaces, max_effort=most)
         model = model.with_dofs(dofs)
+        if isinstance(steered := drive.kinematics, Steered) and min(steered.senses) < 0:
+            message = "A steering axis points down. Its angle is negated, so that left is left."
+            note = Finding("steering_reversed", Severity.WARNING, model.name, message)
+            model = model.replace(notes=[*model.notes, note])
         if drive.kinematics.sideways:
             model = _with_rollers(model, drive)
     return model

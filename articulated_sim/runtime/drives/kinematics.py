@@ -78,6 +78,7 @@ class Steered:
         steering: The steering joints, and how far left of the middle each is [m].
         wheelbase: From the fixed axle to the steered one [m]; negative if that is behind.
         lock: The largest angle of a wheel in the middle [rad].
+        senses: For each steering joint, 1 if it turns to the left as it rises, or else -1.
     """
 
     sideways = False
@@ -88,10 +89,13 @@ class Steered:
         steering: Mapping[str, float],
         wheelbase: float,
         lock: float = math.pi / 2,
+        *,
+        senses: Sequence[float],
     ) -> None:
         self.wheels, self.steering = tuple(wheels), tuple(steering)
         self.wheelbase, self.lock = wheelbase, min(lock, math.pi / 2)
         self._left, self._radii, self._steered = np.array([*wheels.values()], float).T
+        self.senses = np.array(senses)
         self._pins = np.array([*steering.values()], float) / wheelbase
 
     def joints(self, twist: Array) -> tuple[Array, Array | None]:
@@ -110,10 +114,11 @@ class Steered:
     def joints_at(self, angle: float, speed: float) -> tuple[Array, Array]:
         """Do as `joints` for the angle [rad] and the speed [m/s] of a wheel in the middle."""
         sin, cos = math.sin(angle), math.cos(angle)
-        return speed * self._gearing(sin, cos), np.arctan2(sin, cos - self._pins * sin)
+        angles = self.senses * np.arctan2(sin, cos - self._pins * sin)
+        return speed * self._gearing(sin, cos), angles
 
     def twist(self, speeds: Array, angles: Array) -> Array:
-        sines = np.sin(angles)
+        sines = self.senses * np.sin(angles)
         angle = float(np.arctan2(sines, np.cos(angles) + self._pins * sines).mean())
         sin, cos = math.sin(angle), math.cos(angle)
         gearing = self._gearing(sin, cos)

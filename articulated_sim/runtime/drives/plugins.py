@@ -122,7 +122,10 @@ def _ackermann_steering(read: _Reader) -> DriveSpec:
     steering = {pins[0]: width / 2, pins[1]: -width / 2}
     lock = read.keys.size("steering_limit", default=0.5)
     return DriveSpec(
-        Steered(wheels, steering, read.wheelbase(pins[0], rear), lock), **read.gazebo()
+        Steered(
+            wheels, steering, read.wheelbase(pins[0], rear), lock, senses=read.measures.senses(pins)
+        ),
+        **read.gazebo(),
     )
 
 
@@ -154,6 +157,7 @@ def _classic_ackermann(read: _Reader) -> DriveSpec:
         {name: left(name) for name in pins},
         read.wheelbase(pins[0], rear[0]),
         read.keys.size("max_steer", default=0.6),
+        senses=read.measures.senses(pins),
     )
     fastest = read.keys.size("max_speed", default=20.0)
     limiters = Limiter((-fastest, fastest)), Limiter(), Limiter()
@@ -166,7 +170,12 @@ def _classic_tricycle(read: _Reader) -> DriveSpec:
     read.keys.accept("encoder_wheel_*", "wheel_separation")
     radius = read.radius(wheel, "actuated_wheel_diameter")
     wheelbase = read.wheelbase(pin, idler)
-    kinematics = Steered({wheel: Wheel(0.0, radius, steered=True)}, {pin: 0.0}, wheelbase)
+    kinematics = Steered(
+        {wheel: Wheel(0.0, radius, steered=True)},
+        {pin: 0.0},
+        wheelbase,
+        senses=read.measures.senses([pin]),
+    )
     rate = read.keys.size("max_steering_speed", "steering_speed", default=math.inf)
     return DriveSpec(kinematics, by_angle=True, steering_rate=rate, **read.classic(radius))
 

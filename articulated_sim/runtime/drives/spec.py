@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Iterable
 from dataclasses import KW_ONLY, dataclass
 from enum import Enum, auto
 
@@ -11,7 +12,7 @@ import numpy as np
 from articulated_sim.errors import InputError
 from articulated_sim.model.model import Model
 from articulated_sim.model.poses import start_poses
-from articulated_sim.model.wheels import axles
+from articulated_sim.model.wheels import Axle, axles
 from articulated_sim.runtime.drives.kinematics import Kinematics
 
 Range = tuple[float, float]
@@ -109,28 +110,33 @@ class Measures:
     """A model's hinges in the frame of their base, for the sizes that a file leaves out."""
 
     def __init__(self, model: Model) -> None:
-        self._model, poses = model, start_poses(model)
-        self._hinges = {
-            axle.joint.name: (np.linalg.solve(poses[axle.base], [*axle.center, 1]), axle.radius)
-            for axle in axles(model)
-        }
+        self._model, self._poses = model, start_poses(model)
+        self._hinges = {axle.joint.name: axle for axle in axles(model)}
 
-    def _of(self, joint: str) -> tuple[np.ndarray, float]:
+    def _of(self, joint: str) -> Axle:
         if self._model.joint(joint).name not in self._hinges:
             raise InputError(f"{joint!r} is no hinge. Name a wheel or a steering joint.")
         return self._hinges[joint]
 
+    def _center(self, joint: str) -> list[float]:
+        hinge = self._of(joint)
+        return np.linalg.solve(self._poses[hinge.base], [*hinge.center, 1]).tolist()
+
     def ahead(self, joint: str) -> float:
         """Return a hinge's x [m]."""
-        return float(self._of(joint)[0][0])
+        return self._center(joint)[0]
 
     def left(self, joint: str) -> float:
         """Return a hinge's y [m]."""
-        return float(self._of(joint)[0][1])
+        return self._center(joint)[1]
 
     def radius(self, joint: str) -> float:
         """Return a wheel's radius [m], or NaN if it has no round collision shape."""
-        return self._of(joint)[1]
+        return self._of(joint).radius
+
+    def senses(self, joints: Iterable[str]) -> list[float]:
+        """Return 1 for each steering joint whose axis points up, and -1 for the others."""
+        return [math.copysign(1, self._of(joint).axis[2]) for joint in joints]
 
 
 def length(value: float, what: str) -> float:

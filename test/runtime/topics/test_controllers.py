@@ -139,7 +139,10 @@ def test_a_gripper_arrives_stalls_and_is_preempted(with_file):
     first, second = grip(0.01), grip(0.03)
     robot.run(1)
     assert (first.succeeded, second.succeeded, second.result["reached_goal"]) == (False, True, True)
-    robot.live.dynamics.gains.set("static_friction", robot.live.model.dof_index("gripper"), 3.0)
+    for kind in "static", "dynamic":
+        robot.live.dynamics.gains.set(
+            f"{kind}_friction", robot.live.model.dof_index("gripper"), 3.0
+        )
     weak = grip(0.0, 2.0)
     robot.run(0.5)
     assert (weak.succeeded, weak.result["stalled"]) == (False, True)
