@@ -180,6 +180,9 @@ def node_interface():
     """That of a model which has every kind of topic: it drives on a floor, by profiles."""
     from articulated_sim.ros import tuning
     from articulated_sim.ros.options import Options
+    from articulated_sim.runtime.controllers_file import ControllerSpec
+    from articulated_sim.runtime.robot import Robot
+    from articulated_sim.runtime.scene import Scene
     from articulated_sim.runtime.starting import start_live
     from articulated_sim.runtime.topics.endpoint import Endpoint
     from articulated_sim.runtime.topics.rosbags_codec import RosbagsCodec
@@ -192,7 +195,17 @@ def node_interface():
     settings = Settings(
         wrench_joints=("JOINT",), contact_links=("LINK",), controllers=("CONTROLLER",)
     )
-    endpoint = Endpoint(start_live(model), RosbagsCodec(), settings)
+    live, joint = (
+        start_live(model),
+        {"joint": "JOINT", "joints": ["JOINT"], "interface_name": "effort"},
+    )
+    kinds = {
+        "TRAJECTORY": "joint_trajectory_controller/JointTrajectoryController",
+        "GRIPPER": "position_controllers/GripperActionController",
+        "FORWARD": "forward_command_controller/ForwardCommandController",
+    }
+    robot = Robot(model, controllers=tuple(ControllerSpec(*kind, joint) for kind in kinds.items()))
+    endpoint = Endpoint(live, RosbagsCodec(), settings, scene=Scene(live, [robot]))
     for verb, topics in ("publishes", endpoint.outputs), ("takes", endpoint.inputs):
         yield from sorted(f"{verb} {x.name} {x.type}" + " latched" * x.latched for x in topics)
     yield from sorted(f"service {service.name} {service.type}" for service in endpoint.services)

@@ -49,6 +49,9 @@ class Inbox:
         if time.monotonic() - self._looked_at > _LOOK_PERIOD:
             self._looked_at = time.monotonic()
             self._follow_types()
+        if not self._subscriptions:  # the last robot has been deleted
+            time.sleep(_LOOK_PERIOD)
+            return
         self._wait_set.clear_entities()
         for subscription in self._subscriptions.values():
             self._wait_set.add_subscription(subscription.handle)
@@ -68,7 +71,7 @@ class Inbox:
             return
         self._inputs = inputs
         context: Any = self._node.context.handle
-        self._wait_set = rclpy_implementation.WaitSet(len(inputs), 1, 0, 0, 0, 0, context)
+        self._wait_set = rclpy_implementation.WaitSet(len(inputs), 0, 0, 0, 0, 0, context)
         for topic in self._subscriptions.keys() - set(inputs):
             self._unsubscribe(topic)
         for topic in inputs:

@@ -37,7 +37,15 @@ def scene(path):
     path.write_text(Arm().text.replace("m_Name: base", "m_Name: left_arm"), "utf-8")
 
 
+CONTROLLERS = """
+arm_controller:
+  ros__parameters:
+    type: joint_trajectory_controller/JointTrajectoryController
+    joints: [shoulder_pan, shoulder_lift, elbow]
+"""
 SAMPLES = {
+    "controllers.yaml": lambda path: path.write_text(CONTROLLERS, "utf-8"),
+    "room.json": lambda path: asim.save(asim.solid_object("floor", asim.Plane(), fixed=True), path),
     "robot.urdf": saved("arm"),
     "robot.prefab": prefab,
     "cycle.csv": lambda path: path.write_text("elbow,duration\n0,1\n0.5,1\n", "utf-8"),

@@ -126,10 +126,10 @@ class Client:
         moment = rclpy.duration.Duration(seconds=0.02)
         self.until(lambda: not confirmed or publisher.wait_for_all_acked(moment))
 
-    def call(self, kind, name, **request):
+    def call(self, kind, name, /, **request):
         return self.result(self.call_later(kind, name, **request))
 
-    def call_later(self, kind, name, **request):
+    def call_later(self, kind, name, /, **request):
         if name not in self._clients:
             self._clients[name] = self.node.create_client(kind, name)
         self.until(self._clients[name].service_is_ready)

@@ -34,6 +34,7 @@ FROM_ROSDEP = (
     "numpy",
     "scipy",
     "pyyaml",
+    "tqdm",
     "urdf",
     "lxml",
     "xacro",

@@ -50,6 +50,8 @@ def losses(model: Model) -> Iterator[Finding]:
             yield _lost(link.name, "endless planes", "so it is a slab")
     if model.contact:
         yield _lost(model.name, "contact rules in a model", "so they are left out")
+    if model.plugins:
+        yield _lost(model.name, "Gazebo plugins", "so they are left out")
     for branch in model.tree.branches:
         if branch.joint and (features := _joint_features(branch.joint)):
             yield _lost(branch.joint.name, ", ".join(features), "so it is written without")

@@ -10,7 +10,7 @@ from articulated_sim.errors import InputError
 from articulated_sim.model.rotations import Array
 from articulated_sim.runtime.commands import dof_indices, refuse_huge
 from articulated_sim.runtime.drives.kinematics import Steered
-from articulated_sim.runtime.drives.spec import DriveSpec, Source
+from articulated_sim.runtime.drives.spec import DriveSpec, Source, Turn
 from articulated_sim.runtime.motion import ROUND_OFF
 from articulated_sim.runtime.runner import Runner
 
@@ -120,8 +120,9 @@ class Drive:
 
     def _joints(self) -> tuple[Array, Array | None]:
         kinematics, (speed, _, turn) = self._kinematics, self._twist
-        if not (self.spec.by_angle and isinstance(kinematics, Steered)):
+        if self.spec.turn is Turn.RATE or not isinstance(kinematics, Steered):
             return kinematics.joints(self._twist)
+        turn = -turn if speed < 0 and self.spec.turn is Turn.HEADING else turn
         return kinematics.joints_at(min(max(turn, -kinematics.lock), kinematics.lock), speed)
 
     def _within_reach(self, speeds: Array) -> Array:

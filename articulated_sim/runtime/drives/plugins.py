@@ -15,6 +15,7 @@ from articulated_sim.runtime.drives.spec import (
     OdometrySpec,
     Range,
     Source,
+    Turn,
     length,
 )
 from articulated_sim.runtime.keys import Keys
@@ -25,6 +26,7 @@ class _Reader:
 
     def __init__(self, keys: Keys, model: Model, prefix: str) -> None:
         self.keys, self.measures, self._prefix = keys, Measures(model), prefix
+        self._ros_1 = not all(key.islower() for key in keys.unread)  # it writes leftJoint
 
     def joints(self, *names: str) -> list[str]:
         return [self._prefix + joint for joint in self.keys.texts(*names, required=True)]
@@ -63,19 +65,19 @@ class _Reader:
         lower = self.keys.number(f"min_{part}_{what}", f"min_{what}", default=-math.inf)
         return lower, self.keys.number(f"max_{part}_{what}", f"max_{what}", default=math.inf)
 
-    def classic(self, radius: float) -> dict[str, Any]:
-        """Return what the Classic plugins share. Their odometry is the true motion by default."""
+    def classic(self, radius: float, tf_key: str = "publish_odom_tf") -> dict[str, Any]:
+        """Return what the Classic plugins share, whose accelerations are at a `radius` [m]."""
         keys = self.keys
-        keys.accept("always_on", "ros_debug_level", "legacy_mode", "num_wheel_pairs", "publish_tf")
+        keys.accept("always_on", "ros_debug_level", "legacy_mode", "num_wheel_pairs")
         keys.accept("publish_wheel_tf", "publish_wheel_joint_state")
         x, y, yaw = (keys.number(f"covariance_{axis}", default=0.0) for axis in ("x", "y", "yaw"))
         topic = keys.text("odometry_topic", default="odom")
         by_wheels = keys.text("odometry_source", default="world") in ("encoder", "0")
         odometry = OdometrySpec(
-            topic=topic if keys.flag("publish_odom", default=True) else "",
+            topic=topic if keys.flag("publish_odom", default=self._ros_1) else "",
             frame=keys.text("odometry_frame", default="odom"),
             base_frame=keys.text("robot_base_frame", default=""),
-            tf=keys.flag("publish_odom_tf", "broadcast_tf", default=True),
+            tf=keys.flag(tf_key, "broadcast_tf", "publish_tf", default=self._ros_1),
             rate=keys.size("update_rate", default=100.0),
             source=Source.WHEELS if by_wheels else Source.WORLD,
             pose_covariance=(x, y, 0.0, 0.0, 0.0, yaw),
@@ -161,7 +163,7 @@ def _classic_ackermann(read: _Reader) -> DriveSpec:
     )
     fastest = read.keys.size("max_speed", default=20.0)
     limiters = Limiter((-fastest, fastest)), Limiter(), Limiter()
-    return DriveSpec(kinematics, by_angle=True, limiters=limiters, **read.classic(radius))
+    return DriveSpec(kinematics, turn=Turn.HEADING, limiters=limiters, **read.classic(radius))
 
 
 def _classic_tricycle(read: _Reader) -> DriveSpec:
@@ -177,7 +179,9 @@ def _classic_tricycle(read: _Reader) -> DriveSpec:
         senses=read.measures.senses([pin]),
     )
     rate = read.keys.size("max_steering_speed", "steering_speed", default=math.inf)
-    return DriveSpec(kinematics, by_angle=True, steering_rate=rate, **read.classic(radius))
+    return DriveSpec(
+        kinematics, turn=Turn.ANGLE, steering_rate=rate, **read.classic(1.0, "publish_odom")
+    )
 
 
 _READERS: dict[str, Callable[[_Reader], DriveSpec]] = {

@@ -39,6 +39,14 @@ class Limiter:
         return min(max(wanted, present + lower * period), present + upper * period)
 
 
+class Turn(Enum):
+    """What a twist's angular.z is. Gazebo Classic's steered drives take an angle."""
+
+    RATE = auto()
+    ANGLE = auto()  # of the steering
+    HEADING = auto()  # the same, negated in reverse, so that the base still turns to the left
+
+
 class Source(Enum):
     """What odometry is worked out from."""
 
@@ -76,7 +84,7 @@ class DriveSpec:
         kinematics: Its joints.
         topic: Where twists come.
         stamped: Whether they are TwistStamped, until a publisher shows otherwise.
-        by_angle: Whether a twist's rate of turn is a steering angle, as in Gazebo Classic.
+        turn: What their angular.z is.
         timeout: After which it brakes [s], or None for the setting cmd_vel_timeout.
         limiters: For the three parts of a twist.
         acceleration: The most of any wheel [rad/s^2], or of each.
@@ -90,7 +98,7 @@ class DriveSpec:
     _: KW_ONLY
     topic: str = "cmd_vel"
     stamped: bool = False
-    by_angle: bool = False
+    turn: Turn = Turn.RATE
     timeout: float | None = None
     limiters: tuple[Limiter, Limiter, Limiter] = (Limiter(), Limiter(), Limiter())
     acceleration: float | tuple[float, ...] = math.inf

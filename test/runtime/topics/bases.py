@@ -1,4 +1,4 @@
-"""Wheeled robots of our own, as URDF: wheels of 0.1 m, a track of 0.5 m and a wheelbase of 0.6 m."""
+"""Wheeled robots of our own, as URDF."""
 
 RADIUS, TRACK, WHEELBASE = 0.1, 0.5, 0.6
 BALL = f'<collision><geometry><sphere radius="{RADIUS}"/></geometry></collision>'

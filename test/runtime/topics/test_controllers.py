@@ -16,7 +16,7 @@ ARM = """
     arm: {type: joint_trajectory_controller/JointTrajectoryController}
     hand: {type: position_controllers/GripperActionController}
     jog: {type: velocity_controllers/JointGroupVelocityController}
-    soft: {type: admittance_controller/AdmittanceController}
+    soft: {type: my/Admittance}
 arm:
   ros__parameters:
     joints: ["$(var prefix)shoulder_pan", elbow]
@@ -84,7 +84,7 @@ def test_controllers_start_if_their_joints_are_free_and_the_rest_is_named(with_f
         ("arm", "These settings have no effect: gains.elbow.p."),
         (
             "soft",
-            "It is not loaded. Its type, admittance_controller/AdmittanceController, is not built in.",
+            "It is not loaded. Its type, my/Admittance, is not built in.",
         ),
     ]
     arm = robot.call("controller_manager/list_controllers")["controller"][1]

@@ -68,7 +68,8 @@ def by_angle(speed, angle):
         (
             "differential",
             "libgazebo_ros_diff_drive.so",
-            "leftJoint=rl rightJoint=rr wheelDiameter=0.2 wheelAcceleration=1 odometrySource=encoder",
+            "leftJoint=rl rightJoint=rr wheelDiameter=0.2 wheelAcceleration=1 "
+            "odometrySource=encoder",
             (0.3, 0, -0.4),
             None,
         ),
@@ -82,14 +83,15 @@ def by_angle(speed, angle):
         (
             "car",
             "libgazebo_ros_ackermann_drive.so",
-            f"rear_left_joint=rl rear_right_joint=rr {PINS}",
-            (0.3, 0, 0.3),
-            by_angle(0.3, 0.3),
+            f"rear_left_joint=rl rear_right_joint=rr {PINS} publish_odom=true",
+            (-0.3, 0, 0.3),
+            by_angle(-0.3, -0.3),
         ),
         (
             "tricycle",
             "libgazebo_ros_tricycle_drive.so",
-            "actuated_wheel_joint=front steering_joint=front_pin encoder_wheel_left_joint=rl",
+            "actuated_wheel_joint=front steering_joint=front_pin encoder_wheel_left_joint=rl "
+            "publish_odom=true",
             (0.3, 0, 0.6),
             by_angle(0.3, 0.6),
         ),
@@ -139,7 +141,9 @@ def test_one_twist_drives_until_the_time_out(settings, timeout):
 
 def test_classic_remappings_and_namespaces_name_the_topics():
     ros = "<ros><namespace>/demo</namespace><remapping>cmd_vel:=go</remapping></ros>"
-    robot = launched(base("differential", "libgazebo_ros_diff_drive.so", f"{SIDES} {ros}"))
+    robot = launched(
+        base("differential", "libgazebo_ros_diff_drive.so", f"{SIDES} publish_odom=1 {ros}")
+    )
     drive(robot, (0.1, 0, 0), 0.1, "demo/go")
     assert robot.last("demo/odom")
     assert "the base is fixed" in robot.log[0]

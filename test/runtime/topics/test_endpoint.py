@@ -147,7 +147,7 @@ def test_only_restart_rewinds_the_clock(name):
 
 def test_unconverged_steps_are_counted_and_warned_of_once(monkeypatch):
     monkeypatch.setattr(endpoint, "_DIAGNOSTICS_PERIOD", 0.0)
-    sim = asim.Simulation(sliders().with_dof("b", max_effort=1.0), iterations=1)
+    sim = asim.Simulation(asim.with_drives(asim.load("arm")), iterations=1)
     live = Runner(DynamicPlant(sim))
     listener = Listener(live)
 
@@ -157,8 +157,8 @@ def test_unconverged_steps_are_counted_and_warned_of_once(monkeypatch):
         return int(values["unconverged_steps"]), "steps unconverged" in status.message
 
     assert health() == (0, False)
-    for target in 4.0, -4.0:
-        listener.publish("joint_commands", name=["b"], position=[target])
+    for target in 1.0, -1.0:
+        sim.targets[:] = target
         live.step(1)
         assert health() == (live.sim.unconverged_steps, True)
     assert health() == (2, False)

@@ -97,7 +97,8 @@ def test_a_mesh_that_rviz_would_not_find_is_named_by_its_place(tmp_path):
 
 def test_a_fixed_arm_has_no_odometry_for_a_loose_box_in_its_file():
     top = asim.load("arm").roots[0].link
-    loose = f'{link("box", 1, BALL)}<joint name="box" type="floating"><parent link="{top}"/><child link="box"/></joint>'
+    ends = f'<parent link="{top}"/><child link="box"/>'
+    loose = f'{link("box", 1, BALL)}<joint name="box" type="floating">{ends}</joint>'
     text = example_paths()["arm"].read_text().replace("</robot>", f"{loose}</robot>")
     robot = launched(text.encode())
     assert {"odom", "ground_truth"}.isdisjoint(topic.name for topic in robot.endpoint.outputs)
