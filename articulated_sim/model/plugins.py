@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import KW_ONLY, dataclass
 
 from articulated_sim._fields import Fields
+
+_MAKER = re.compile(r"^(lib)?((gz|ign|ignition)[-_](sim|gazebo)?\d*|gazebo(_ros)?)?")
 
 
 @dataclass(frozen=True)
@@ -33,3 +36,9 @@ class Plugin:
             if [type(item) for item in pair] != [str, str]:
                 raise fields.error(f"settings holds {pair!r}. Give pairs of texts, in a list.")
         fields.store("settings", tuple(map(tuple, self.settings)))
+
+    @property
+    def kind(self) -> str:
+        """Its library without what differs between Gazebo's releases, such as ``diffdrive``."""
+        name = _MAKER.sub("", self.filename.rpartition("/")[2].lower())
+        return re.sub(r"(-system)?(\.so)?$|[-_]", "", name)

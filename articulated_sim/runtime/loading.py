@@ -15,9 +15,10 @@ from articulated_sim.formats.files import load, read_source
 from articulated_sim.formats.packages import Packages
 from articulated_sim.formats.urdf.description import own_urdf
 from articulated_sim.model.contact import ContactRules
+from articulated_sim.model.extents import reach
 from articulated_sim.model.findings import Finding, Severity
 from articulated_sim.model.frame import IDENTITY, Frame
-from articulated_sim.model.ground import reach, with_ground
+from articulated_sim.model.ground import with_ground
 from articulated_sim.model.model import Model
 from articulated_sim.model.poses import start_poses
 from articulated_sim.model.scene import place
@@ -26,7 +27,7 @@ from articulated_sim.runtime.controllers_file import ControllerSpec, read_contro
 from articulated_sim.runtime.drives.controllers import controller_drive
 from articulated_sim.runtime.drives.fitting import fitted
 from articulated_sim.runtime.drives.spec import DriveSpec
-from articulated_sim.runtime.robot import Plugins, Robot
+from articulated_sim.runtime.robot import Plugins, Robot, is_control
 
 WORLD_PREFIX = "world/"  # of a world's names, if a robot has any of them
 _NO_URDF_TREE = ("loop_assumed", "several_roots", "name_repeated")  # ROS would refuse the text
@@ -102,7 +103,11 @@ def first_scene(
         name for joint in world.joints for name in joint.dof_names if not world.dof(name).driven
     ]
     world = world.with_dofs({name: replace(world.dof(name), passive=True) for name in idle})
-    model, notes = _with_contacts(model), [*world.notes, *Plugins(world).findings]
+    model, plugins = _with_contacts(model), Plugins(world)
+    notes = [*world.notes, *plugins.findings]
+    if plugins.drives or any(map(is_control, world.plugins)):
+        message = "A robot in the world's file gets no topics. Give it as a model, or spawn it."
+        notes.append(Finding("plugin_unused", Severity.WARNING, world.name, message))
     model, world = model.replace(gravity=world.gravity), world.replace(notes=notes, plugins=())
     with suppress(ModelError):
         return place(model, world)

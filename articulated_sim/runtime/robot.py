@@ -9,6 +9,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from articulated_sim.errors import InputError
+from articulated_sim.formats.plugins import IDLE
 from articulated_sim.model.findings import Finding, Severity
 from articulated_sim.model.model import Model
 from articulated_sim.model.plugins import Plugin
@@ -17,23 +18,13 @@ from articulated_sim.runtime.drives.plugins import plugin_drive
 from articulated_sim.runtime.drives.spec import DriveSpec
 from articulated_sim.runtime.keys import Keys
 
-_LIBRARY = re.compile(r"(.*/)?(lib)?((gz-sim|ignition-gazebo)\d*-)?(?P<kind>.*?)(-system)?(\.so)?")
 # What these do in Gazebo needs no plugin here.
-_BUILT_IN = (
-    *("physics", "user-commands", "scene-broadcaster", "contact", "joint-state-publisher"),
-    "gazebo_ros_joint_state_publisher",
-)
-
-
-def kind_of(plugin: Plugin) -> str:
-    """Return a plugin's library without what differs between releases, such as ``diff-drive``."""
-    match = _LIBRARY.fullmatch(" ".join(plugin.filename.split()))
-    return match["kind"] if match else ""
+_BUILT_IN = ("physics", "usercommands", "scenebroadcaster", "contact", "jointstatepublisher")
 
 
 def is_control(plugin: Plugin) -> bool:
     """Whether it is one of those that run ros2_control."""
-    return kind_of(plugin).endswith("ros2_control")
+    return plugin.kind.endswith("2control")
 
 
 class Naming(NamedTuple):
@@ -46,7 +37,7 @@ class Naming(NamedTuple):
     def of(cls, keys: Keys, prefix: str = "") -> Naming:
         """Read a plugin's ``<ros>`` element. A copy in a scene has its prefix as a namespace."""
         given = keys.text("ros/namespace", "robot_namespace", default="")
-        parts = re.sub(r"^(?=\d)|\W", "_", prefix.strip("/_"), flags=re.ASCII), given.strip("/")
+        parts = re.sub(r"^(?=\d)|\W", "_", prefix.strip("/_:"), flags=re.ASCII), given.strip("/")
         rules = (rule.partition(":=") for rule in keys.texts("ros/remapping", "ros/argument"))
         remappings = {old.strip().lstrip("/"): new.strip() for old, _, new in rules if new}
         return cls("/".join(filter(None, parts)), remappings)
@@ -77,7 +68,7 @@ class Plugins:
         drives: Those that drive a base.
         control: How ros2_control's names the controllers' topics.
         controllers_files: Those that it names, as written.
-        findings: What is not honoured.
+        findings: What is not honoured, but for the plugins that the model's own findings name.
     """
 
     def __init__(self, model: Model) -> None:
@@ -91,7 +82,7 @@ class Plugins:
             try:
                 if self._take(plugin, keys, model):
                     self.findings += unread(plugin.name or plugin.filename, keys)
-                elif kind_of(plugin) not in _BUILT_IN:
+                elif IDLE.fullmatch(plugin.kind) and plugin.kind not in _BUILT_IN:
                     unused.append(plugin.filename or plugin.name)
             except InputError as error:
                 message = f"It is not run. {error}"
@@ -108,7 +99,7 @@ class Plugins:
             keys.accept_if("hold_joints", True)
             self.control = Naming.of(keys)
             self.controllers_files += keys.texts("parameters")
-        elif spec := plugin_drive(kind_of(plugin), keys, model, plugin.prefix):
+        elif spec := plugin_drive(plugin, keys, model):
             self.drives.append(PluginDrive(spec, Naming.of(keys, plugin.prefix), plugin.prefix))
         else:
             return False

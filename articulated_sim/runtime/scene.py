@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 
@@ -11,9 +12,9 @@ from articulated_sim.engine.drives.tuning import with_drives
 from articulated_sim.errors import InputError, UnknownNameError
 from articulated_sim.model.couplings import SpatialTendon, coupled_dofs
 from articulated_sim.model.frame import IDENTITY, Frame, inverse_pose
-from articulated_sim.model.joint import JointType
-from articulated_sim.model.machines import machines
+from articulated_sim.model.machines import machines, world_links
 from articulated_sim.model.model import Model
+from articulated_sim.model.poses import start_poses
 from articulated_sim.model.rotations import Array, vector_from_matrix
 from articulated_sim.model.tree import Branch
 from articulated_sim.runtime.bodies import free_joints, main_machine
@@ -49,12 +50,16 @@ class Scene:
     def _list_entities(self) -> None:
         model = self.live.model
         named = {main_machine(model, robot.links): name for name, robot in self._files.items()}
-        tops = {branch.link: branch for branch in model.tree.branches if _is_top(branch)}
+        order = {branch.link: index for index, branch in enumerate(model.tree.branches)}
+        bare = [(link,) for link in world_links(model) if not model.link(link).collisions]
+        found = [links for links in machines(model) if links in named or links not in bare]
+        owners = Counter(links[0].partition("::")[0] for links in found)  # in an SDF world
         self.entities: dict[str, Branch] = {}
         self._machines: dict[str, tuple[str, ...]] = {}
-        for links in sorted(machines(model), key=lambda links: links not in named):
-            top = next(tops[link] for link in links if link in tops)
-            name = named.get(links, top.link)
+        for links in sorted(found, key=lambda links: links not in named):
+            top = model.tree.branches[min(order[link] for link in links)]
+            owner = top.link.partition("::")[0]
+            name = named.get(links, owner if owners[owner] == 1 else top.link)
             while name in self.entities:
                 name += "_"
             self.entities[name], self._machines[name] = top, links
@@ -129,10 +134,6 @@ class Scene:
             self._list_entities()
 
 
-def _is_top(branch: Branch) -> bool:
-    return branch.parent is None or branch.joint is None or branch.joint.type is JointType.FREE
-
-
 def _shifted(model: Model, links: Collection[str], shift: Frame) -> Model:
     """Return the model with all that fixes those links in the world moved."""
     for root in model.roots:
@@ -140,16 +141,22 @@ def _shifted(model: Model, links: Collection[str], shift: Frame) -> Model:
             model = model.with_link(
                 root.link, pose=shift @ (model.link(root.link).pose or IDENTITY)
             )
+    poses = start_poses(model)
     for joint in model.joints:
-        if joint.parent is None and joint.child in links:
-            model = model.with_joint(joint.name, parent_frame=shift @ joint.parent_frame)
-        elif joint.child is None and joint.parent in links:
-            model = model.with_joint(joint.name, child_frame=shift @ joint.child_frame)
+        for end, own, other in (
+            ("parent", joint.child, joint.parent),
+            ("child", joint.parent, joint.child),
+        ):
+            if own in links and other not in links:
+                holder = Frame.from_matrix(poses[other])
+                frame = holder.inverse() @ shift @ holder @ getattr(joint, f"{end}_frame")
+                model = model.with_joint(joint.name, **{f"{end}_frame": frame})
     return model
 
 
 def _without(model: Model, links: set[str]) -> Model:
     joints = [joint for joint in model.joints if links.isdisjoint((joint.parent, joint.child))]
+    kept = [link for link in model.links if link.name not in links]
     axes = {name for joint in joints for name in joint.dof_names}
     couplings = [
         coupling
@@ -162,16 +169,17 @@ def _without(model: Model, links: set[str]) -> Model:
         groups = [
             replace(g, links=(*(x for x in g.links if x not in links),)) for g in rules.groups
         ]
-        gone = links | {group.name for group in groups if not group.links}
+        left = {name for link in kept for shape in link.collisions for name in shape.groups}
+        left |= {link.name for link in kept} | {group.name for group in groups if group.links}
         rules = replace(
             rules,
             groups=tuple(group for group in groups if group.links),
-            exclude=tuple(filter(gone.isdisjoint, rules.exclude)),
-            include=tuple(filter(gone.isdisjoint, rules.include)),
+            exclude=tuple(filter(left.issuperset, rules.exclude)),
+            include=tuple(filter(left.issuperset, rules.include)),
         )
     rootless = {"root": None, "floating": False} if model.root in links else {}
     return model.replace(
-        links=[link for link in model.links if link.name not in links],
+        links=kept,
         joints=joints,
         couplings=couplings,
         contact=rules,

@@ -16,6 +16,7 @@ from typing import Any
 
 from articulated_sim.formats.json_text import format_json
 from articulated_sim.formats.native.codec import (
+    FACTOR,
     INFINITIES,
     TAG,
     alternatives,
@@ -25,6 +26,7 @@ from articulated_sim.formats.native.codec import (
 )
 from articulated_sim.formats.native.document import FORMAT, VERSION
 from articulated_sim.model.model import Model
+from articulated_sim.model.rotations import Array
 
 Schema = dict[str, Any]
 
@@ -65,12 +67,16 @@ def _part(cls: Any, constants: Schema, definitions: Schema) -> Schema:
 
 
 def _value(kind: Any, definitions: Schema) -> Schema:
+    if kind == FACTOR:
+        return {"type": ["boolean", "number"]}
     tags = {cls: tag for tag, cls in tagged(kind).items()}
     options = [_single(option, tags.get(option), definitions) for option in alternatives(kind)]
     return options[0] if len(options) == 1 else {"anyOf": options}
 
 
 def _single(kind: Any, tag: str | None, definitions: Schema) -> Schema:
+    if kind == Array:
+        return {"type": "array", "items": {"type": "array", "items": {"type": "number"}}}
     if typing.get_origin(kind) is tuple:
         kinds = typing.get_args(kind)
         items = [_value(item, definitions) for item in kinds if item is not ...]

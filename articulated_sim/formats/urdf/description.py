@@ -12,8 +12,8 @@ from articulated_sim._encoding import to_utf8
 from articulated_sim.formats.packages import Packages
 from articulated_sim.formats.report import Report
 from articulated_sim.formats.syntax import syntax_of
-from articulated_sim.formats.urdf import expansion
 from articulated_sim.formats.urdf.extension import EXTENSION
+from articulated_sim.formats.xacro import expansion
 from articulated_sim.formats.xml_text import parse_xml
 
 

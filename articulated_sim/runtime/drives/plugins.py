@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from articulated_sim.model.model import Model
+from articulated_sim.model.plugins import Plugin
 from articulated_sim.runtime.drives.kinematics import Steered, Wheel, differential, mecanum
 from articulated_sim.runtime.drives.spec import (
     DriveSpec,
@@ -184,21 +185,25 @@ def _classic_tricycle(read: _Reader) -> DriveSpec:
     )
 
 
-_READERS: dict[str, Callable[[_Reader], DriveSpec]] = {
-    "diff-drive": _diff_drive,
-    "mecanum-drive": _mecanum_drive,
-    "ackermann-steering": _ackermann_steering,
-    "gazebo_ros_diff_drive": _classic_diff_drive,
-    "gazebo_ros_skid_steer_drive": _classic_skid_steer,
-    "gazebo_ros_ackermann_drive": _classic_ackermann,
-    "gazebo_ros_tricycle_drive": _classic_tricycle,
+Readers = dict[str, Callable[[_Reader], DriveSpec]]
+_NEW: Readers = {
+    "diffdrive": _diff_drive,
+    "mecanumdrive": _mecanum_drive,
+    "ackermannsteering": _ackermann_steering,
+}
+_CLASSIC: Readers = {
+    "diffdrive": _classic_diff_drive,
+    "skidsteerdrive": _classic_skid_steer,
+    "ackermanndrive": _classic_ackermann,
+    "tricycledrive": _classic_tricycle,
 }
 
 
-def plugin_drive(kind: str, keys: Keys, model: Model, prefix: str) -> DriveSpec | None:
-    """Return the drive of a plugin, or None if that kind is none.
+def plugin_drive(plugin: Plugin, keys: Keys, model: Model) -> DriveSpec | None:
+    """Return the drive of a plugin whose settings are `keys`, or None if it is no drive.
 
     Raises:
         InputError: If its settings do not fit the model.
     """
-    return _READERS[kind](_Reader(keys, model, prefix)) if kind in _READERS else None
+    read = (_CLASSIC if "gazebo_ros" in plugin.filename else _NEW).get(plugin.kind)
+    return read(_Reader(keys, model, plugin.prefix)) if read else None

@@ -22,7 +22,7 @@ _SCOPE_TIME, _SCOPE_STATE, _SCOPE_SPAWNED, _SCOPE_ALL = 1, 2, 4, 255
 # Spawning, also from a text, and deleting; getting and setting an entity's state; reset, of time,
 # of state and of what was spawned; getting and setting the state, and pause; one step and many.
 _FEATURES = [0, 9, 1, 10, 11, 20, 21, 22, 23, 24, 25, 26, 31, 32]
-_FORMATS = ["urdf", "xacro", "usd", "gltf", "json"]
+_FORMATS = ["urdf", "sdf", "xacro", "usd", "gltf", "json"]
 
 
 class Services:

@@ -152,15 +152,20 @@ def test_classic_remappings_and_namespaces_name_the_topics():
 def test_what_is_not_honoured_is_named_once():
     text = base("differential", DIFF, f"{SIDES} max_jerk=3").replace(
         b"</gazebo></robot>",
-        b'<plugin filename="libwind.so"/><plugin filename="libwind.so"/>'
+        b'<plugin filename="libwind.so"/><plugin filename="libgazebo_ros_p3d.so"/>'
         b'<plugin filename="gz-sim-joint-state-publisher-system"/>'
         b'<plugin filename="gz-sim-diff-drive-system"><left_joint>lr</left_joint>'
         b"<right_joint>rr</right_joint></plugin></gazebo></robot>",
     )
-    jerk, broken, wind = (finding.message for finding in launched(text).endpoint.findings)
+    robot = launched(text)
+    warnings = (
+        x for x in (*robot.live.plant.findings, *robot.endpoint.findings) if x.severity != "info"
+    )
+    wind, jerk, broken, p3d = (finding.message for finding in warnings)
+    assert "libwind.so" in wind
     assert jerk == "These settings have no effect: max_jerk."
     assert "no joint named 'lr'" in broken
-    assert wind == "These plugins are not run: libwind.so."
+    assert p3d == "These plugins are not run: libgazebo_ros_p3d.so."
 
 
 @pytest.mark.parametrize("suffix", [".json", ".urdf", ".glb", ".usda"])
@@ -184,3 +189,17 @@ def test_turtlebot_4_drives_a_loop_by_its_own_plugin(shared_data):
     assert_allclose(twist_of(odometry), (0.5, 0, 1), atol=0.005)
     assert np.hypot(*place_of(odometry)[:2]) < 0.1
     assert twist_of(robot.last("ground_truth"))[0] == pytest.approx(0.5, abs=0.02)
+
+
+def test_turtlebot_3_drives_in_its_world_by_its_own_sdf(shared_data):
+    package = shared_data / "gazebo/turtlebot3/turtlebot3_gazebo"
+    paths = {"package_paths": [package / "models"]}
+    world = asim.load(package / "worlds/turtlebot3_world.world", **paths)
+    source = str(package / "models/turtlebot3_burger/model.sdf")
+    robot = launched(source, world=world, pose=asim.Frame((-2, -0.5, 0.01)), reading=paths)
+    drive(robot, (0.2, 0, 0), 2)
+    odometry = robot.last("odom")
+    assert (odometry.header.frame_id, odometry.child_frame_id) == ("odom", "base_footprint")
+    assert_allclose(place_of(odometry), (0.38, 0, 0), atol=0.005)
+    assert_allclose(place_of(robot.last("ground_truth")), (-2 + 0.38, -0.5, 0), atol=0.01)
+    assert {"wheel_left_joint", "wheel_right_joint"} <= set(robot.last("joint_states").name)
