@@ -71,9 +71,8 @@ class Actions:
                 endpoint.reject(name, str(error))
                 return _finish(kind, handle, action.refusal(error), succeeded=False)
             goal.watcher = self._news.trigger
-            self._running.append(
-                _Running(kind, handle, goal, ended := Future(executor=self._node.executor))
-            )
+            ended: Future = Future(executor=self._node.executor)
+            self._running.append(_Running(kind, handle, goal, ended))
         await ended
         return _finish(kind, handle, goal.result or {}, succeeded=goal.succeeded)
 

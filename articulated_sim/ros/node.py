@@ -179,7 +179,7 @@ class SimNode(ExitStack):
 def _lacking_types(endpoint: Endpoint) -> Iterator[Finding]:
     """Say what a controllers file asks for and this ROS install has no type for."""
     if any(robot.controllers for robot in endpoint.scene.robots):
-        kinds = {offer.type for offer in (*endpoint.actions.values(), *endpoint.services)}
+        kinds = {x.type for x in endpoint.actions.values()} | {x.type for x in endpoint.services}
         packages = {kind.split("/")[0] for kind in kinds if not find_type(kind)}
         for package in sorted(packages - {"simulation_interfaces"}):
             message = "Some of the controllers' services or actions need its types. Install it."

@@ -82,6 +82,7 @@ class Commander:
         self._has_target = np.ones(len(model.dof_names), bool)
         self.revisions = np.zeros(len(model.dof_names), int)
         self.routines: list[Routine] = []
+        self._phase: int  # the steps since the routines were updated
         self._routine_steps = max(1, round(_ROUTINE_PERIOD / plant.dt))
         self._start_afresh()
 

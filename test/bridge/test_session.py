@@ -71,7 +71,9 @@ def test_lock_step_gives_what_stepping_by_hand_does(serve, driven_arm):
     client, sim = serve().connect(), asim.Simulation(driven_arm)
     client.subscribe("joint_states")
     for count in range(1, 11):
-        client.publish("joint_commands", joint_command(elbow=-0.05 * count))
+        # Without its velocity, a position would glide.
+        command = Writer().header().texts(["elbow"]).doubles([-0.05 * count]).doubles([0.0])
+        client.publish("joint_commands", command.doubles([]).payload())
         sim.set_targets({"elbow": -0.05 * count})
         sim.step(20)
         time, positions = tick(client)

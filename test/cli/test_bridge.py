@@ -30,7 +30,8 @@ def test_a_client_commands_a_joint_in_lock_step_and_a_signal_exits_0(spawn, endi
 
 
 def test_a_client_drives_the_rover_and_reads_its_odometry(spawn):
-    process = spawn("bridge", "rover", "--ground", "--port", 0, "--lock-step", "--tick", 2)
+    pace = "--lock-step", "--tick", 2, "--cmd-vel-timeout", 0
+    process = spawn("bridge", "rover", "--ground", "--port", 0, *pace)
     process.stdout.readline()
     port = re.search(r"port (\d+)", process.stdout.readline())[1]
     with Client(int(port)) as client:

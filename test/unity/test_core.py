@@ -124,14 +124,18 @@ def keys_in(data):
 def test_it_reads_and_keeps_every_key_that_we_write(probe, tmp_path):
     surface = b"""<robot name="r"><link name="a"><collision><geometry><box size="1 1 1"/>
     </geometry></collision></link><gazebo reference="a"><mu1>0.8</mu1></gazebo></robot>"""
-    sources = [surface, *example_paths(), PACKAGE.parent / "test/formats/versions/version_1.json"]
+    sources = [
+        surface,
+        *example_paths(),
+        *PACKAGE.parent.glob("test/formats/versions/version_?.json"),
+    ]
     written = set()
     for source in sources:
         asim.save(asim.load(source), path := tmp_path / "robot.unity.json")
         ours = keys_in(json.loads(path.read_text()))
         assert ours <= keys_in(json.loads(probe("rewrite", path)))
         written |= ours
-    assert {"material", "staticFriction", "mimic"} <= written
+    assert {"material", "staticFriction", "frictionCombine", "mimic"} <= written
 
 
 SHAPES = [
@@ -147,7 +151,7 @@ SHAPES = [
     [("bake", [2, -3, 4], [0, 0, 0]), ("primitives", [1] * 3, [9, 8, 70])],
 )
 def test_shapes_stay_the_same_solids(probe, tmp_path, command, scale, turn):
-    material = {"staticFriction": 0.25, "bounciness": 0.5}
+    material = {"staticFriction": 0.25, "dynamicFriction": 0.25, "bounciness": 0.5}
     colliders = [{**shape, "rotation": turn, "material": material} for shape in SHAPES]
     path = tmp_path / "shapes.json"
     path.write_text(

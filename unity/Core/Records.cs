@@ -11,6 +11,8 @@ namespace ArticulatedSim.Core
 
     public enum DriveKind { Force, Acceleration, Target, Velocity }
 
+    public enum CombineKind { Average, Multiply, Minimum, Maximum }
+
     public enum Direction { X, Y, Z }
 
     public sealed class BodyRecord
@@ -96,6 +98,7 @@ namespace ArticulatedSim.Core
         public string mesh;
         public Vector3? scale;
         public Rgba? color;
+        public bool? convex;
         public MaterialRecord material;
     }
 
@@ -104,6 +107,7 @@ namespace ArticulatedSim.Core
     {
         public float? staticFriction, dynamicFriction;
         public float bounciness;
+        public CombineKind frictionCombine, bounceCombine;
     }
 
     public struct Rgba

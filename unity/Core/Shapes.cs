@@ -44,7 +44,8 @@ namespace ArticulatedSim.Core
         {
             var baked = new ShapeRecord
             {
-                type = shape.type, name = shape.name, mesh = shape.mesh, color = shape.color, material = shape.material,
+                type = shape.type, name = shape.name, mesh = shape.mesh, color = shape.color,
+                convex = shape.convex, material = shape.material,
                 center = frame * (shape.center * scale), rotation = frame.Rotation,
             };
             var stretch = Vector3.Abs(scale);

@@ -88,6 +88,8 @@ namespace ArticulatedSim.Editor
 
         static ShapeRecord WithMaterial(ShapeRecord shape, Collider collider)
         {
+            if (shape != null && collider is MeshCollider hull && hull.convex)
+                shape.convex = true;
             var material = collider.sharedMaterial;
             if (shape != null && material != null)
             {
@@ -95,6 +97,8 @@ namespace ArticulatedSim.Editor
                 {
                     staticFriction = material.staticFriction, dynamicFriction = material.dynamicFriction,
                     bounciness = material.bounciness,
+                    frictionCombine = material.frictionCombine.SameName<CombineKind>(),
+                    bounceCombine = material.bounceCombine.SameName<CombineKind>(),
                 };
             }
             return shape;

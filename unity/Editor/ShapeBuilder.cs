@@ -7,6 +7,7 @@ using UnityEngine;
 using Object = UnityEngine.Object;
 #if !UNITY_6000_0_OR_NEWER
 using PhysicsMaterial = UnityEngine.PhysicMaterial;
+using PhysicsMaterialCombine = UnityEngine.PhysicMaterialCombine;
 #endif
 
 namespace ArticulatedSim.Editor
@@ -78,7 +79,12 @@ namespace ArticulatedSim.Editor
 
         static PhysicsMaterial Surface(MaterialRecord record)
         {
-            var material = new PhysicsMaterial { bounciness = record.bounciness };
+            var material = new PhysicsMaterial
+            {
+                bounciness = record.bounciness,
+                frictionCombine = record.frictionCombine.SameName<PhysicsMaterialCombine>(),
+                bounceCombine = record.bounceCombine.SameName<PhysicsMaterialCombine>(),
+            };
             material.staticFriction = record.staticFriction ?? record.dynamicFriction ?? material.staticFriction;
             material.dynamicFriction = record.dynamicFriction ?? material.staticFriction;
             return material;

@@ -15,6 +15,8 @@ namespace ArticulatedSim
 
         public static Quaternion ToEngine(this Numerics.Quaternion q) => new Quaternion(q.X, q.Y, q.Z, q.W);
 
+        public static T SameName<T>(this System.Enum value) => (T)System.Enum.Parse(typeof(T), value.ToString());
+
         public static Frame WorldFrame(this Transform transform) =>
             new Frame(transform.position.ToRecord(), transform.rotation.ToRecord());
 

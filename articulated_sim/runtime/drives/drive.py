@@ -139,8 +139,10 @@ class Drive:
     def _approach(self, goal: Array, period: float) -> Array:
         """Return the commands after one period. All wheels go the same share of their way."""
         spec, count, change = self.spec, self._count, goal - self._sent
-        slowing = spec.deceleration and change[:count] @ self._sent[:count] < 0
-        most = np.multiply(spec.deceleration if slowing else spec.acceleration, period)
+        slowing = change[:count] @ self._sent[:count] < 0
+        most = np.multiply(
+            spec.deceleration if spec.deceleration and slowing else spec.acceleration, period
+        )
         allowed = change.clip(-spec.steering_rate * period, spec.steering_rate * period)
         allowed[:count] = change[:count] / max(1.0, (abs(change[:count]) / most).max())
         return np.where(allowed == change, goal, self._sent + allowed)

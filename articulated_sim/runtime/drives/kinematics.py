@@ -122,7 +122,7 @@ class Steered:
         angle = float(np.arctan2(sines, np.cos(angles) + self._pins * sines).mean())
         sin, cos = math.sin(angle), math.cos(angle)
         gearing = self._gearing(sin, cos)
-        speed = gearing @ speeds / max(gearing @ gearing, 1e-12)
+        speed = gearing @ speeds / max(float(gearing @ gearing), 1e-12)
         return speed * np.array([cos, 0.0, sin / self.wheelbase])
 
     def _gearing(self, sin: float, cos: float) -> Array:

@@ -70,7 +70,7 @@ class Entities:
             labels = [(settings.world_frame, names[link]) for link in links]
             poses = Transforms(model, [(None, link) for link in links], labels)
             offers.publish_doubles(BODY_POSES, poses.layout, poses.values)
-        answers = {
+        answers: dict[str, Callable[[Any], Fields]] = {
             "spawn_entity": self._spawn,
             "delete_entity": self._delete,
             "get_entities": self._list,

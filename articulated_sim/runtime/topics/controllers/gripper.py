@@ -32,6 +32,8 @@ class Gripper(Controller):
         self._default_effort = keys.size("max_effort", default=math.inf)
         self._feedback_period = 1 / keys.size("action_monitor_rate", default=20.0)
         self._goal: Goal | None = None
+        self._target, self._still, self._revision = 0.0, 0.0, 0
+        self._last_report: Fields = {}
         self._full_effort: float | None = None  # the joint's own limit, while a goal lowers it
 
     @property
