@@ -28,7 +28,7 @@ UNNAMED_RESULTS = {
     "mass_summary()": "model.balance:MassSummary",
     "Inertia.provenance": "model.provenance:Provenance",
     "Inertia.provenance.mass": "model.provenance:Source",
-    "Simulation.contacts()": "engine.contact.report:Contacts",
+    "Simulation.contacts()": "engine.worlds.contacts:Contacts",
     "Simulation.events[i]": "engine.snapshot:Event",
     "Simulation.parameters": "engine.parameters:Parameters",
     "Viewer.bench": "viewer.bench.workbench:Workbench",

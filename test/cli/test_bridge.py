@@ -6,8 +6,18 @@ import socket
 import time
 
 import pytest
+from runtime.topics.test_controllers import ARM
+from runtime.topics.test_world import room
 
-from benchmarks.support.unity_client import Client, Reader, Writer, joint_command, joint_state
+import articulated_sim as asim
+from benchmarks.support.unity_client import (
+    Client,
+    Reader,
+    Writer,
+    joint_command,
+    joint_state,
+    system_frame,
+)
 
 
 @pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGTERM])
@@ -41,6 +51,20 @@ def test_a_client_drives_the_rover_and_reads_its_odometry(spawn):
     assert (odometry.time(), odometry.text(), odometry.text()) == (2, "world", "chassis")
     # It takes 0.5 s to reach its speed, and its drives lag by some hundredths of a second.
     assert odometry.get("d", 2) == pytest.approx((0.5 * 1.75, 0), abs=0.02)
+
+
+def test_the_bridge_takes_a_world_and_a_controllers_file(spawn, tmp_path):
+    asim.save(room(), world := tmp_path / "room.json")
+    (controllers := tmp_path / "controllers.yaml").write_text(ARM)
+    files = "--world", world, "--controllers-file", controllers
+    process = spawn("bridge", "arm", *files, "--port", 0, "--lock-step")
+    process.stdout.readline()
+    with Client(int(re.search(r"port (\d+)", process.stdout.readline())[1])) as client:
+        client.send(system_frame("__topic_list"))
+        topics = client.next("__topic_list")["topics"]
+    assert {"/arm/joint_trajectory", "/body_poses"} <= set(topics)
+    process.terminate()
+    assert process.stderr.read().count("my/Admittance") == 1
 
 
 def test_a_port_that_is_taken_is_a_failure(cli):

@@ -113,8 +113,8 @@ def test_panda_picks_a_block(stage, tmp_path):
         command = Grip(position=position, max_effort=20.0)
         return achieve(client, GripperCommand, "hand/gripper_cmd", command=command)
 
-    assert grip(0.04).reached_goal
     go(0.4, 3.0)
+    assert grip(0.04).reached_goal
     go(0.225, 1.0)
     held = grip(0.0)
     assert (held.stalled, held.reached_goal) == (True, False)

@@ -16,6 +16,7 @@ from articulated_sim.formats.rigid import exact
 from articulated_sim.formats.unity import vocabulary
 from articulated_sim.formats.unity.schema import unity_schema
 from articulated_sim.formats.urdf import extension
+from articulated_sim.model.plugins import Plugin
 
 HERE = Path(__file__).parent
 NEWEST = {
@@ -47,6 +48,12 @@ def test_what_version_1_left_out_keeps_its_meaning(tmp_path):
     assert not asim.load(json.dumps(data | {"version": 1, "contact": {}})).contact.self_collision
 
 
+def test_stored_plugins_keep_their_meaning():
+    settings = ("left_joint", "left"), ("ros/namespace", "demo")
+    plugin = Plugin("gz-sim-diff-drive-system", "drive", settings, prefix="a/")
+    assert asim.load(HERE / "version_2_plugins.json").plugins == (plugin,)
+
+
 def keys(value):
     if isinstance(value, dict):
         return set(value) | keys(list(value.values()))
@@ -57,8 +64,11 @@ def keys(value):
     ("suffix", "schema"), [("json", model_schema), ("unity.json", unity_schema)]
 )
 def test_the_newest_sample_has_every_key_of_its_schema(suffix, schema):
-    sample = json.loads((HERE / f"version_{NEWEST[suffix]}.{suffix}").read_bytes())
-    jsonschema.validate(sample, schema())
+    stem = f"version_{NEWEST[suffix]}"
+    paths = [HERE / f"{stem}.{suffix}", *HERE.glob(f"{stem}_*.{suffix}")]
+    samples = [json.loads(path.read_bytes()) for path in paths]
+    for sample in samples:
+        jsonschema.validate(sample, schema())
     parts = [schema(), *schema()["$defs"].values()]
     known = {key for part in parts for key in part.get("properties", ())}
-    assert known - keys(sample) <= {"$schema", "path"}
+    assert known - keys(samples) <= {"$schema", "path"}
