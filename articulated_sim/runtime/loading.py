@@ -27,7 +27,7 @@ from articulated_sim.runtime.controllers_file import ControllerSpec, read_contro
 from articulated_sim.runtime.drives.controllers import controller_drive
 from articulated_sim.runtime.drives.fitting import fitted
 from articulated_sim.runtime.drives.spec import DriveSpec
-from articulated_sim.runtime.robot import Plugins, Robot, is_control
+from articulated_sim.runtime.robot import Plugins, Robot, is_control, runs_ros2_control
 
 WORLD_PREFIX = "world/"  # of a world's names, if a robot has any of them
 _NO_URDF_TREE = ("loop_assumed", "several_roots", "name_repeated")  # ROS would refuse the text
@@ -65,7 +65,7 @@ def read_robot(
     model, (data, path) = load(source, floating=floating, **reading, **options), read_source(source)
     text, plugins = own_urdf(data, path=path, **reading), Plugins(model)
     packages, files, findings = Packages(path.parent if path else Path.cwd(), package_paths), [], []
-    for uri in () if controllers_files else plugins.controllers_files:
+    for uri in () if controllers_files or runs_ros2_control(text) else plugins.controllers_files:
         if found := packages.locate(uri):
             files.append(str(found))
         else:

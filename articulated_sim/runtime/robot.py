@@ -27,6 +27,13 @@ def is_control(plugin: Plugin) -> bool:
     return plugin.kind.endswith("2control")
 
 
+def runs_ros2_control(description: str) -> bool:
+    """Whether a URDF's hardware is topics, so that a real controller manager runs beside us."""
+    return bool(
+        re.search(r"<plugin>\s*(topic_based_ros2_control|joint_state_topic_\w+)/", description)
+    )
+
+
 class Naming(NamedTuple):
     """The `namespace` of a plugin's topics, and their `remappings`."""
 

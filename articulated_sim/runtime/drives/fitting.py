@@ -8,12 +8,14 @@ from dataclasses import replace
 
 import numpy as np
 
+from articulated_sim.model.contact import ContactGroup, ContactRules
 from articulated_sim.model.dof import Dof
 from articulated_sim.model.findings import Finding, Severity
 from articulated_sim.model.frame import Frame
 from articulated_sim.model.inertia import Inertia
 from articulated_sim.model.joint import Joint, JointType
 from articulated_sim.model.link import Link
+from articulated_sim.model.machines import machines
 from articulated_sim.model.model import Model
 from articulated_sim.model.poses import start_poses
 from articulated_sim.model.rotations import matrix_from_vector
@@ -50,6 +52,7 @@ def _with_rollers(model: Model, drive: DriveSpec) -> Model:
     """Give rollers to mecanum wheels that have none, which Gazebo fakes by a one-way friction."""
     hinges = {axle.joint.name: axle for axle in axles(model)}
     speeds, _ = drive.kinematics.joints(np.array([0.0, 1.0, 0.0]))
+    own = set(model.link_names)
     for name, sideways in zip(drive.kinematics.wheels, speeds, strict=True):
         if not (wheel := hinges[name]).rollers and wheel.radius > 0:
             parts = list(_rollers(model, wheel, math.copysign(1, sideways)))
@@ -57,6 +60,15 @@ def _with_rollers(model: Model, drive: DriveSpec) -> Model:
             notes = [*model.notes, Finding("rollers_assumed", Severity.INFO, name, message)]
             model = model.with_link(str(wheel.joint.child), collisions=())
             model = model.adding(*parts).replace(notes=notes)
+    if rollers := tuple(name for name in model.link_names if name not in own):
+        # Like the wheels that they stand for, they may reach into the chassis.
+        rules, stem = model.contact or ContactRules(), drive.kinematics.wheels[0]
+        machine = next(links for links in machines(model) if rollers[0] in links)
+        groups = ContactGroup(f"{stem}_rollers", rollers), ContactGroup(f"{stem}_machine", machine)
+        exclude = *rules.exclude, (groups[0].name, groups[1].name)
+        model = model.replace(
+            contact=replace(rules, groups=(*rules.groups, *groups), exclude=exclude)
+        )
     return model
 
 

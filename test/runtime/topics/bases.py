@@ -52,7 +52,10 @@ def base(chassis, plugin="", settings=""):
     inner = "".join(f"<{key}>{text}</{key}>" for key, text in pairs)
     inner += "".join(word for word in settings.split() if "<" in word)
     gazebo = f'<gazebo><plugin filename="{plugin}" name="drive">{inner}</plugin></gazebo>'
-    body = link("base_link", 10)
+    deck = (
+        '<origin xyz="0 0 0.1"/><geometry><box size="0.7 0.5 0.02"/></geometry>'  # cuts the wheels
+    )
+    body = link("base_link", 10, f"<collision>{deck}</collision>" * (chassis == "four"))
     if chassis != "four":
         body = body.replace("<inertial>", '<inertial><origin xyz="0.15 0 0"/>')
     return (

@@ -2,11 +2,13 @@
 
 import pytest
 from numpy.testing import assert_allclose
+from rosbags.typesys import get_types_from_msg
 from runtime.topics.bases import base
 from runtime.topics.listening import codec, launched
 from runtime.topics.test_drives import drive, place_of, twist_of
 
 import articulated_sim as asim
+from articulated_sim.runtime.topics.rosbags_codec import RosbagsCodec
 
 ARM = """
 /**/controller_manager:
@@ -150,6 +152,45 @@ def test_a_gripper_arrives_stalls_and_is_preempted(with_file):
     strong = grip(0.0)
     robot.run(1)
     assert strong.succeeded
+
+
+def test_the_parallel_gripper_speaks_in_joint_states(with_file):
+    robot = with_file(
+        ARM.replace("position_controllers/Grip", "parallel_gripper_action_controller/Grip")
+    )
+    goal = robot.goal("hand/gripper_cmd", command={"position": [0.03], "effort": []})
+    robot.run(1)
+    assert (goal.succeeded, goal.result["state"]["name"]) == (True, ["gripper"])
+    assert goal.result["state"]["position"] == pytest.approx([0.03], abs=0.001)
+
+
+def test_a_trajectory_controller_shows_its_state(with_file, monkeypatch):
+    own, point = RosbagsCodec(), "trajectory_msgs/JointTrajectoryPoint"
+    fields = (
+        f"Header header\nstring[] joint_names\n{point} reference\n{point} feedback\n{point} error"
+    )
+    own.typestore.register(
+        get_types_from_msg(fields, "control_msgs/msg/JointTrajectoryControllerState")
+    )
+    monkeypatch.setattr("runtime.topics.listening.codec", lambda: own)
+    robot = with_file(ARM)
+    robot.publish("arm/joint_trajectory", **plan(2, shoulder_pan=1.0, elbow=0.0))
+    robot.run(1)
+    state = robot.last("arm/controller_state")
+    assert state.joint_names == ["shoulder_pan", "elbow"]
+    assert (state.reference.positions[0], state.reference.velocities[0]) == pytest.approx(
+        (0.5, 0.75)
+    )
+    assert_allclose(state.error.positions, state.reference.positions - state.feedback.positions)
+
+
+def test_beside_a_real_controller_manager_the_plugin_is_left_alone():
+    hardware = "<hardware><plugin>topic_based_ros2_control/TopicBasedSystem</plugin></hardware>"
+    text = base("differential", "gz_ros2_control-system")
+    real = text.replace(b"</robot>", f"<ros2_control>{hardware}</ros2_control></robot>".encode())
+    for source, offered in (text, True), (real, False):
+        names = [service.name for service in launched(source).endpoint.services]
+        assert ("controller_manager/list_controllers" in names) == offered
 
 
 def test_the_spawners_calls_have_the_last_word(with_file, tmp_path):

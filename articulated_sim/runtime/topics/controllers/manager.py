@@ -11,7 +11,7 @@ from articulated_sim.model.findings import Finding, Severity
 from articulated_sim.runtime.controllers_file import MANAGER, ControllerSpec, read_controllers
 from articulated_sim.runtime.drives.controllers import controller_drive
 from articulated_sim.runtime.keys import Keys
-from articulated_sim.runtime.robot import Robot, is_control, unread
+from articulated_sim.runtime.robot import Robot, is_control, runs_ros2_control, unread
 from articulated_sim.runtime.topics.controllers.base import (
     Controller,
     Driving,
@@ -73,7 +73,11 @@ class Manager:
         """Add the controllers' topics; and its services, unless a real manager may have them."""
         for controller in *self._plain, *self._loaded.values():
             controller.offer(offers, frames)
-        if not self._robot.controllers and not any(map(is_control, self._robot.model.plugins)):
+        robot = self._robot
+        asked = any(map(is_control, robot.model.plugins)) and not runs_ros2_control(
+            robot.description
+        )
+        if not (robot.controllers or asked):
             return
         answers = {
             "list_controllers": self._list,
