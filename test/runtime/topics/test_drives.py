@@ -191,10 +191,10 @@ def test_turtlebot_4_drives_a_loop_by_its_own_plugin(shared_data):
     assert twist_of(robot.last("ground_truth"))[0] == pytest.approx(0.5, abs=0.02)
 
 
-def test_turtlebot_3_drives_in_a_world_by_its_own_sdf(shared_data):
+def test_turtlebot_3_drives_in_its_world_by_its_own_sdf(shared_data):
     package = shared_data / "gazebo/turtlebot3/turtlebot3_gazebo"
     paths = {"package_paths": [package / "models"]}
-    world = asim.load(package / "worlds/turtlebot3_dqn_stage1.world", **paths)
+    world = asim.load(package / "worlds/turtlebot3_world.world", **paths)
     source = str(package / "models/turtlebot3_burger/model.sdf")
     robot = launched(source, world=world, pose=asim.Frame((-2, -0.5, 0.01)), reading=paths)
     drive(robot, (0.2, 0, 0), 2)
