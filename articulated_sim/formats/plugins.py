@@ -10,9 +10,9 @@ from articulated_sim.model.plugins import Plugin
 # The kinds that leave the motion alone until they are commanded: those that only report, that
 # every simulator has in it, or that hand the joints to ros2_control or to cmd_vel.
 IDLE = re.compile(
-    r"physics|usercommands|scenebroadcaster|sensors?|contact|imu(sensor)?|navsat|altimeter|"
-    r"magnetometer|airpressure|forcetorque|ftsensor|p3d|state|logrecord|label|"
-    r".*publisher|(ros)?2?control|(diff|mecanum|skidsteer|ackermann|tricycle)drive|ackermannsteering"
+    r"physics|usercommands|scenebroadcaster|contact|navsat|altimeter|magnetometer|airpressure|"
+    r"forcetorque|p3d|state|logrecord|label|realsense.*|.*(sensors?|imu|gps|odometry|publisher)|"
+    r"(.*ros2?|2)?control|(diff|mecanum|skidsteer|ackermann|tricycle)drive|ackermannsteering"
 )
 
 
