@@ -114,6 +114,7 @@ class Scope:
         parent: What holds it.
         placing: The ``<include>`` that brought it, or else its own element.
         own: Its own frame.
+        prefix: What comes before its names in the whole model.
         entries: What its element holds.
         named: What it can name, by kind. That includes what merged models hold.
     """
@@ -132,10 +133,10 @@ class Scope:
         self.entries: list[Entry] = []
         self.named: dict[str, dict[str, Entry]] = {kind: {} for kind in KINDS}
         self.own = Entry(tag.element.tag, self.name, include or tag, parent or self, self)
-        self._prefix: str = parent._prefix if parent else ""
+        self.prefix: str = parent.prefix if parent else ""
         if parent and not self.merged:
             self.own = parent.add("model", include or tag, self.name)
-            self.own.inner, self._prefix = self, f"{self.own.name}::"
+            self.own.inner, self.prefix = self, f"{self.own.name}::"
         self.tag = Tag(tag.element, self.own.name, tag.report)
         self.placing = self.own.tag
         static = self.placing["static"] or self.tag["static"]
@@ -149,8 +150,8 @@ class Scope:
         table = self.outermost_merged().named[kind]
         if (new := unused_name(name, table)) != name:
             message = f"Another {kind} is named {name!r}, so this one is renamed. Give it its own."
-            tag.report.warn("name_repeated", self._prefix + new, message)
-        whole = self._prefix + new
+            tag.report.warn("name_repeated", self.prefix + new, message)
+        whole = self.prefix + new
         self.entries.append(entry := Entry(kind, whole, Tag(tag.element, whole, tag.report), self))
         table[new] = entry
         self.named[kind].setdefault(name, entry)

@@ -57,6 +57,8 @@ def losses(model: Model) -> Iterator[Finding]:
     shy = not all(link.self_collision for link in model.links)
     if shy or model.contact != implied_contact(model):
         yield _lost(model.name, "contact rules in a model", "so they are left out")
+    if model.plugins:
+        yield _lost(model.name, "Gazebo plugins", "so they are left out")
     for branch in model.tree.branches:
         if branch.joint and (features := _joint_features(branch.joint)):
             yield _lost(branch.joint.name, ", ".join(features), "so it is written without")
