@@ -78,7 +78,7 @@ def standing_go2(*, primitives=True, terrain=None):
 def panda_with_box():
     """Return Panda with its hand low, beside a loose box that its first joint sweeps away."""
     model = robot("Panda")
-    for joint, angle in {2: 0.7, 4: -2.0, 6: 2.7}.items():
+    for joint, angle in {2: 0.55, 4: -2.05, 6: 2.6}.items():
         model = model.with_dof(f"panda_joint{joint}", position=angle)
     model = asim.with_drives(
         model.with_dofs({n: replace(model.dof(n), drive=None) for n in model.dof_names})

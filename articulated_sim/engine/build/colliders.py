@@ -129,12 +129,16 @@ class Colliders:
         own = assemblies[self.shapes["body"]]
         return bool((self.pairs & np.not_equal.outer(own, own) & np.outer(own > 0, own > 0)).any())
 
-    def thicknesses(self, count: int) -> tuple[Any, Any]:
-        """Return how deep each body's thinnest solid is at its centre, and how far any reaches."""
-        thinnest, widest = np.full(count, np.inf), np.zeros(count)
-        kind = self.shapes["kind"]
+    def thicknesses(self, assemblies: NDArray[Any]) -> tuple[Any, Any]:
+        """Return how deep each body's thinnest solid is at its centre, and how far any reaches.
+
+        Only those count that a blow could send through a shape of another assembly.
+        """
+        thinnest, widest = np.full(len(assemblies), np.inf), np.zeros(len(assemblies))
+        kind, own = self.shapes["kind"], assemblies[self.shapes["body"]]
         passable = (kind != PLANE) & (kind != kinds.TERRAIN)
-        meets = (self.pairs | self.pairs.T)[:, passable].any(axis=1) & passable
+        pairs = (self.pairs | self.pairs.T) & np.not_equal.outer(own, own)
+        meets = pairs[:, passable].any(axis=1) & passable
         shapes = self.shapes[meets & (self.shapes["body"] != 0)]
         depths = np.maximum(shapes["half"].min(axis=1) + shapes["radius"], self._margin)
         reaches = np.linalg.norm(shapes["pose"]["position"], axis=1) + shapes["swing"]

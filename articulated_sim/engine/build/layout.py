@@ -98,7 +98,9 @@ class Layout:
             self.tables |= self.colliders.tables()
         self.touches = bool(self.colliders.pairs.any())
         table = self.tables["bodies"]
-        table["thickness"], table["extent"] = self.colliders.thicknesses(len(table))
+        table["thickness"], table["extent"] = self.colliders.thicknesses(
+            self.tables["body_assemblies"]
+        )
         self.columns = cache(self._columns)
 
     def _claim_coordinates(self, branch: Branch) -> int:

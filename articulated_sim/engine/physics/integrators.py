@@ -216,11 +216,15 @@ def midpoint(w: Workspace) -> bool:
     _accelerate(c, c.last_accelerations, 0.0 if w.options.second_pass else 0.5 * h)
     _load(w)
     _prepare_laws(w)
-    due, before = w.zero == 0.0, w.zero + math.inf
+    smooth = w.zero == 0.0
+    due, before = smooth, w.zero + math.inf
     for index in range(_MOST_PASSES):
         trials = solve(w, where(due, 1.0, 0.0), index == 0)
         lag, turn, unrest = _compare_means(c)
-        allowed = where(turn > _BRISK, _BRISK_UNSETTLED, min(UNSETTLED, h * _JOLT))
+        if index == 0:  # among impacts another pass gains little, and the audit keeps the energy
+            smooth = lag < UNSETTLED
+            due &= smooth | (len(w.contacts) == 0) | (w.options.second_pass != 0)
+        allowed = where(smooth & (turn > _BRISK), _BRISK_UNSETTLED, min(UNSETTLED, h * _JOLT))
         due &= (lag > (0.0 if index == 0 and w.options.second_pass else allowed)) & (lag < before)
         due &= (trials <= SHARP) & (w.miss[0] <= w.options.tolerance)  # no hard solve is repeated
         if index == _MOST_PASSES - 1 or not anywhere(due):

@@ -51,11 +51,14 @@ from articulated_sim.engine.tables.records import Number, Search
 from articulated_sim.engine.tables.workspace import Workspace
 
 SHARP = 5  # trials on the laws as they are
-_PATIENCE = 5  # trials in a tile with contacts, after which a world is left to go on alone
+_PATIENCE = SHARP
 _CLOSING = 4  # trials after the last iteration, to keep within the limits
 _HALVINGS = 6  # of a step, in the line search
+_ESCAPES = 10.0, 2.0  # steps out of a stall: with lagged friction bounds, and with true ones
+_CLIMB = 100.0  # the most that the misfit may grow in one of those
 _SHARPENING = 0.2  # the most that the smoothing keeps of itself, after a good step
 _IMPEDANCE = 3.0  # rho, over the articulated inertia: neighbours that are held add to that
+_ROUNDED_LEEWAY = 1e-4  # of the speed of an impact: rounded laws are not sharpened beyond that
 _STALE = 1e-3  # of the tolerance: for the last step's contact forces, which would keep their error
 _ROUND_OFF = 1e-13, 1e-6  # of an effort
 
@@ -108,23 +111,30 @@ def _solve(w: Workspace, due: Number, refactor: bool) -> Number:
     return trials
 
 
+@inline
+def _patience(w: Workspace) -> int:
+    """Return the trial after which a tile leaves its busy worlds to its companion, or 0."""
+    return _PATIENCE if lane_count(w) > 1 and len(w.contacts) and w.stepping[0] else 0
+
+
 @stage
 def _iterate(w: Workspace, due: Number) -> Number:
-    patience = _PATIENCE if len(w.contacts) and w.stepping[0] else 0
     if not len(w.contacts):
         find_islands(w)
     zero, trials = w.zero, w.zero + 1.0
     for island in range(w.island_count[0]):
-        w.searches[island] = Search(due, zero, zero + math.inf, zero, zero + _SHARPENING)
+        w.searches[island] = Search(
+            due, zero, zero + math.inf, zero, zero + _SHARPENING, zero, zero + 1.0
+        )
     for trial in range(1, w.options.iterations + _CLOSING + 1):
         busy = zero
         for island in range(w.island_count[0]):
             if anywhere(w.searches[island].busy != 0.0):
                 _review(w, island, trial)
                 busy = maximum(busy, w.searches[island].busy)
-        if lane_count(w) > 1 and trial == patience:
+        if trial == _patience(w):
             w.behind[0] = maximum(w.behind[0], busy)
-        if not anywhere(busy != 0.0) or (lane_count(w) > 1 and trial == patience):
+        if not anywhere(busy != 0.0) or (trial == _patience(w)):
             break
         trials += busy
         if update_active_set(w) or w.rounding[0]:
@@ -199,7 +209,8 @@ def _review(w: Workspace, island: int, trial: int) -> None:
     axis_miss, misfit = _judge_axes(w, island, trial > min(SHARP, last))
     contact_miss = w.zero
     if touches:
-        contact_miss = judge_contacts(w, island)
+        spare = (_ROUNDED_LEEWAY if trial > SHARP else 0.0) * w.island_speeds[island]
+        axis_miss, contact_miss = axis_miss - spare, judge_contacts(w, island, trial > 2, spare)
         misfit += w.contact_misfit[0]
     axis_miss = where(misfit == misfit, axis_miss, math.inf)
     miss, bearable = maximum(axis_miss, contact_miss), tolerance
@@ -212,11 +223,11 @@ def _review(w: Workspace, island: int, trial: int) -> None:
         busy = was_busy & (_hold_to_limits(w, island, search.busy, trial < last + _CLOSING) != 0.0)
     w.island_misses[island] = where(was_busy, miss, w.island_misses[island])
     due, done = where(busy, 1.0, 0.0), where(was_busy & ~busy, 1.0, 0.0)
-    w.searches[island] = Search(due, search.smoothing, search.best, search.terms, search.drop)
+    w.searches[island] = search._replace(busy=due)
     if trial > min(SHARP, last) and anywhere(done != 0.0):
         for j in range(span.first, span.stop):
             adopt_trial(w, w.listed_coordinates[j], done, w.zero + (trial > last))
-    if trial > last or not anywhere(busy):
+    if trial > last or not anywhere(busy) or trial == _patience(w):
         return
     if trial == 1 and trial < last:
         for j in range(span.first, span.stop):  # stale contact forces say nothing about pieces
@@ -253,13 +264,13 @@ def _move_iterate(w: Workspace, island: int, share: Number) -> None:
 
 @stage
 def _keep_if_best(w: Workspace, island: int, misfit: Number) -> None:
-    (busy, smoothing, best, terms, drop), span = w.searches[island], w.island_coordinates[island]
-    better = (misfit < best) | (best == math.inf)
+    search, span = w.searches[island], w.island_coordinates[island]
+    better = (misfit < search.best) | (search.best == math.inf)
     for j in range(span.first, span.stop):
         k = w.listed_coordinates[j]
         w.axis_trials[k] = solved_state(w, k)
     _move_iterate(w, island, where(better, 1.0, 0.0))
-    w.searches[island] = Search(busy, smoothing, where(better, misfit, best), terms, drop)
+    w.searches[island] = search._replace(best=where(better, misfit, search.best))
 
 
 @stage
@@ -277,7 +288,7 @@ def _begin_rounding(w: Workspace, island: int) -> None:
     for j in range(contacts.first, contacts.stop):
         terms += where(w.contacts[w.listed_contacts[j]].gap < math.inf, 3.0, 0.0)
     smoothing = _misfit(w, island, w.zero, w.zero) / terms
-    w.searches[island] = Search(search.busy, smoothing, search.best, terms, search.drop)
+    w.searches[island] = search._replace(smoothing=smoothing, terms=terms)
     w.rounding[0] = 1
 
 
@@ -294,22 +305,29 @@ def _misfit(w: Workspace, island: int, share: Number, smoothing: Number) -> Numb
 @stage
 def _search_line(w: Workspace, island: int, sharp_misfit: Number) -> None:
     """Move the iterate towards the trial while that lowers its misfit, and sharpen the laws."""
-    busy, smoothing, best, terms, drop = w.searches[island]
+    search = w.searches[island]
+    smoothing, climbing = search.smoothing, search.escape > 0.0
     start = misfit = _misfit(w, island, w.zero, smoothing)
-    share, searching = w.zero + 1.0, busy != 0.0
+    share, searching = w.zero + 1.0, search.busy != 0.0
     for _ in range(_HALVINGS):
         misfit = where(searching, _misfit(w, island, share, smoothing), misfit)
-        searching &= ~(misfit <= start)
+        searching &= ~(misfit <= where(climbing, _CLIMB * start, start))
         if not anywhere(searching):
             break
         share = where(searching, 0.5 * share, share)
-    _move_iterate(w, island, where(misfit < math.inf, busy * share, 0.0))
+    _move_iterate(w, island, where(misfit < math.inf, search.busy * share, 0.0))
     # A run of whole steps sharpens ever faster, as far as the sharp laws are met.
-    whole = share == 1.0
-    drop = where(whole, _SHARPENING * drop, _SHARPENING)
-    sharper = clip(sharp_misfit / terms, drop * smoothing, _SHARPENING * smoothing)
-    smoothing = where(whole | (misfit < terms * smoothing), sharper, smoothing)
-    w.searches[island] = Search(busy, smoothing, best, terms, drop)
+    whole = (share == 1.0) & ~climbing
+    drop = where(whole, _SHARPENING * search.drop, _SHARPENING)
+    sharper = clip(sharp_misfit / search.terms, drop * smoothing, _SHARPENING * smoothing)
+    smoothing = where(whole | (misfit < search.terms * smoothing), sharper, smoothing)
+    # Jammed friction has its answer beyond a ridge of the misfit. Climb it, two ways by turns.
+    stalled = (share < 0.3) & (misfit > 0.9 * start) & ~climbing
+    lagging = where(stalled, 1.0 - search.lagging, search.lagging)
+    escape = where(stalled, where(lagging != 0.0, *_ESCAPES), maximum(search.escape - 1.0, 0.0))
+    w.searches[island] = search._replace(
+        smoothing=smoothing, drop=drop, escape=escape, lagging=lagging
+    )
 
 
 @stage

@@ -187,6 +187,8 @@ class Search(NamedTuple):
     best: Number  # the least misfit of any trial on the sharp laws
     terms: Number  # how many forces its misfit sums
     drop: Number  # the least that the smoothing may keep of itself
+    escape: Number  # how many steps are left of a climb out of a stall
+    lagging: Number  # whether the last climb held the friction bounds
 
 
 class Energy(NamedTuple):

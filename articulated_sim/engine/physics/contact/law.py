@@ -39,7 +39,7 @@ _BOUNCE_THRESHOLD = 0.1  # m/s: slower impacts don't bounce, so that bodies come
 _LEAST_MASS = 1e-4  # of the island's: for a link that is next to massless
 
 # A contact may miss its law by a share of its island's speed, if that is a share of its force too.
-_LEEWAY, _PILE_LEEWAY = 1e-4, 1e-2
+_LEEWAY, _LATE_LEEWAY = 1e-4, 1e-2  # the last for a pile, or an impact that needs several trials
 _ROUND_OFF = 1e-14, 1e-6  # of the island's greatest force
 
 
@@ -127,10 +127,13 @@ class Tangent(NamedTuple):
 
 
 @inline
-def touch_law(w: Workspace, c: int, state: ContactState, smoothing: Number) -> Tangent:
+def touch_law(
+    w: Workspace, c: int, state: ContactState, smoothing: Number, lagged: Number = False
+) -> Tangent:
     """Return the point of the rounded law that has the same z as a state; see `smoothing.py`.
 
     The stiffness of a sliding contact is not symmetric, since pressing harder also drags harder.
+    Where `lagged`, that is left out.
     """
     law, rho, zero = w.contact_laws[c], w.contact_masses[c], w.zero
     rounding = where(w.contacts[c].gap < math.inf, 4.0 * rho * smoothing, 0.0)
@@ -156,7 +159,10 @@ def touch_law(w: Workspace, c: int, state: ContactState, smoothing: Number) -> T
     pressing = rho * normal.rate * per_rest(normal.rest)
     along = rho * rate * by_pull * firmness
     around = rho * rate * share * per_rest(rest + rate * (1.0 - share))
-    dragging, more = law.friction * by_grip * firmness * pressing, along - around
+    dragging, more = (
+        law.friction * by_grip * firmness * pressing * where(lagged, 0.0, 1.0),
+        along - around,
+    )
     stiffness = Mat(
         Vec(pressing, dragging * y, dragging * z_),
         Vec(zero, around + more * y * y, more * y * z_),
@@ -179,8 +185,11 @@ def trial_state(w: Workspace, c: int) -> ContactState:
 
 
 @stage(when=touches)
-def judge_contacts(w: Workspace, island: int) -> Number:
-    """Return the speed by which an island's trial misses, beyond its leeway. Note its misfit."""
+def judge_contacts(w: Workspace, island: int, late: bool, spare: Number) -> Number:
+    """Return the speed by which an island's trial misses, beyond its leeway and `spare`.
+
+    It also notes the misfit.
+    """
     h, span, worst, total = w.options.dt, w.island_contacts[island], w.zero, w.zero
     noise = by_precision(worst, _ROUND_OFF[0], _ROUND_OFF[1]) * w.island_forces[island]
     speed, pile = w.island_speeds[island], is_pile(w, island)
@@ -191,8 +200,12 @@ def judge_contacts(w: Workspace, island: int) -> Number:
         lawful = touch_law(w, c, trial_state(w, c), w.zero).point.force
         w.borne_forces[c] = where(lawful.x > 0.0, within_cone(force, law.friction), 0.0)
         error = force - lawful
-        leeway = _PILE_LEEWAY * speed if pile else _LEEWAY * minimum(speed, h * lawful.x * per_mass)
-        miss = h * per_mass * (sqrt(dot(error, error)) - noise) - leeway
+        leeway = (
+            _LATE_LEEWAY * speed
+            if pile
+            else (_LATE_LEEWAY if late else _LEEWAY) * minimum(speed, h * lawful.x * per_mass)
+        )
+        miss = h * per_mass * (sqrt(dot(error, error)) - noise) - leeway - spare
         rebound = where(law.normal_softness == 0.0, h * per_mass * (abs(error.x) - noise), 0.0)
         worst = maximum(
             worst, where(miss == miss, miss if pile else maximum(miss, rebound), math.inf)

@@ -54,6 +54,7 @@ def newton_island(w: Workspace, island: int, due: Number, first: bool, rounded: 
     """Where `due`, step from a guess if `first`, the iterate if `rounded`, else the last trial."""
     zero, span = w.zero, w.island_contacts[island]
     nothing, smoothing = Vec(zero, zero, zero), w.searches[island].smoothing
+    lagged = w.searches[island].escape * w.searches[island].lagging != 0.0
     rows = count = add_row_blocks(w, island)
     for b in range(rows):
         index = w.block_owners[b]
@@ -64,7 +65,7 @@ def newton_island(w: Workspace, island: int, due: Number, first: bool, rounded: 
     for j in range(span.first, span.stop):
         c = w.listed_contacts[j]
         state = _guess(w, c) if first else w.contact_iterates[c] if rounded else trial_state(w, c)
-        (point, stiffness), force = touch_law(w, c, state, smoothing), w.contact_forces[c]
+        (point, stiffness), force = touch_law(w, c, state, smoothing, lagged), w.contact_forces[c]
         if anywhere((due != 0.0) & (stiffness.x.x + dot(force, force) != 0.0)):
             add_contact_block(w, count, c)
             lack = point.acceleration - w.block_accelerations[count]
