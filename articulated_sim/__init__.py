@@ -28,8 +28,10 @@ from articulated_sim.model.mass import solid_inertia
 from articulated_sim.model.merging import merge_welded
 from articulated_sim.model.model import Model
 from articulated_sim.model.motion import Profile, RandomPositions, ReturnToZero
+from articulated_sim.model.noise import Noise
 from articulated_sim.model.objects import solid_object
 from articulated_sim.model.scene import compose, place
+from articulated_sim.model.sensors import Camera, Encoder, ForceTorque, Imu, Lidar, Touch, Tracker
 from articulated_sim.model.shapes import (
     Box,
     Capsule,
@@ -83,6 +85,7 @@ __all__ = [
     "Batch",
     "Box",
     "Builder",
+    "Camera",
     "Capsule",
     "Cone",
     "ContactGroup",
@@ -92,18 +95,22 @@ __all__ = [
     "Drive",
     "DriveMode",
     "Ellipsoid",
+    "Encoder",
     "Envelope",
     "Finding",
     "FixedTendon",
+    "ForceTorque",
     "Frame",
     "Friction",
     "FrictionDirection",
     "Gear",
     "HeightField",
+    "Imu",
     "Inertia",
     "InputError",
     "Joint",
     "JointType",
+    "Lidar",
     "Limit",
     "Link",
     "Mechanism",
@@ -114,6 +121,7 @@ __all__ = [
     "Model",
     "ModelError",
     "MotionControl",
+    "Noise",
     "Plane",
     "Profile",
     "RandomPositions",
@@ -124,6 +132,8 @@ __all__ = [
     "SimulationError",
     "SpatialTendon",
     "Sphere",
+    "Touch",
+    "Tracker",
     "UnknownNameError",
     "Viewer",
     "check",

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import operator
 from collections.abc import Iterable
 from enum import Enum
 from typing import Any
@@ -48,6 +49,19 @@ class Fields:
         if number < least:
             raise self.error(f"{label} is {number:g}. Give {least:g} or more.")
         return number
+
+    def positive(self, field: str) -> None:
+        self.numbers(field)
+        if (value := getattr(self._part, field)) <= 0:
+            raise self.error(f"{field} is {value:g}. Give a positive number.")
+
+    def whole(self, *fields: str, least: int, most: float = math.inf) -> None:
+        for field in fields:
+            value = getattr(self._part, field)
+            if not (hasattr(value, "__index__") and least <= value <= most):
+                bounds = f"{least} or more" if math.isinf(most) else f"from {least} to {most}"
+                raise self.error(f"{field} is {value!r}. Give a whole number, {bounds}.")
+            self.store(field, operator.index(value))
 
     def vector(self, field: str, size: int, least: float = -math.inf) -> None:
         value = getattr(self._part, field)

@@ -8,6 +8,7 @@ from itertools import count
 from articulated_sim.model.couplings import Coupling, Gear, Mimic
 from articulated_sim.model.joint import Joint
 from articulated_sim.model.link import Link
+from articulated_sim.model.sensors import Sensor
 
 
 def unused_name(name: str, taken: Container[str]) -> str:
@@ -31,6 +32,6 @@ def renamed_repeats(names: Sequence[str]) -> Iterator[tuple[int, str]]:
         seen.add(name)
 
 
-def part_name(part: Link | Joint | Coupling) -> str:
+def part_name(part: Link | Joint | Coupling | Sensor) -> str:
     """Return a part's name. A mimic or a gear goes by that of its follower."""
     return part.follower if isinstance(part, Mimic | Gear) else part.name

@@ -13,16 +13,17 @@ from articulated_sim.model.joint import Joint, JointType
 from articulated_sim.model.link import MASSLESS, Link
 from articulated_sim.model.machines import world_links
 from articulated_sim.model.model import Model
+from articulated_sim.model.sensors import Encoder, ForceTorque, Sensor, Touch
 from articulated_sim.model.shapes import Shape, guiding_links
 
 
 def merge_welded(model: Model) -> Model:
     """Return a model that moves the same, with each welded link merged into the one it hangs on.
 
-    The merged link keeps the upper one's name and frame, and takes the masses, shapes, joints and
-    tendon attachments of the others. A weld stays if it can break, is switched off, joins masses
-    that differ in gravity or drag, or holds a link that contacts depend on: one that a rule or a
-    direction of friction names, or ``world``.
+    The merged link keeps the upper one's name and frame, and takes the masses, shapes, joints,
+    sensors and tendon attachments of the others. A weld stays if it can break, is switched off or
+    measured, joins masses that differ in gravity or drag, or holds a link that contacts depend on:
+    one that a rule, a touch sensor or a direction of friction names, or ``world``.
     """
     links = {link.name: link for link in model.links}
     hosts: dict[str | None, tuple[str, Frame]] = {}  # where a merged link's frame now lies
@@ -34,9 +35,11 @@ def merge_welded(model: Model) -> Model:
     welds, ruled = set(), model.contact.named_links() if model.contact else set()
     ruled |= world_links(model) if model.contact else set()  # what hangs there is scenery
     ruled.update(guiding_links(shape for link in model.links for shape in link.collisions))
+    ruled.update(sensor.link for sensor in model.sensors if isinstance(sensor, Touch))
+    measured = {model.measured_joint(x).name for x in model.sensors if isinstance(x, ForceTorque)}
     for branch in model.tree.branches:
         weld, guest = branch.joint, links[branch.link]
-        if weld is None or branch.parent is None or not _permanent(weld):
+        if weld is None or branch.parent is None or not _permanent(weld) or weld.name in measured:
             continue
         host, frame = hosts.get(branch.parent, (branch.parent, IDENTITY))
         # A joint between the two would be left with one link at both ends.
@@ -66,6 +69,12 @@ def merge_welded(model: Model) -> Model:
         points = [replace(point, link=link, position=at.position) for point, link, at in ends]
         return replace(coupling, attachments=tuple(points))
 
+    def remounted(sensor: Sensor) -> Sensor:
+        if isinstance(sensor, Encoder) or sensor.link not in hosts:
+            return sensor
+        host, frame = hosts[sensor.link]
+        return replace(sensor, link=host, frame=frame @ sensor.frame)
+
     notes = [
         Finding("links_merged", Severity.INFO, host, f"It now includes {', '.join(names)}.")
         for host, names in guests.items()
@@ -78,6 +87,7 @@ def merge_welded(model: Model) -> Model:
         links=list(links.values()),
         joints=[rehung(joint) for joint in model.joints if joint.name not in welds],
         couplings=[rerouted(coupling) for coupling in model.couplings],
+        sensors=[remounted(sensor) for sensor in model.sensors],
         root=base.link if base else model.root,
         floating=bool(base.joint) if base else model.floating,
         notes=[*model.notes, *notes],

@@ -27,6 +27,7 @@ from articulated_sim.model.joint import Joint
 from articulated_sim.model.link import Link
 from articulated_sim.model.plugins import Plugin
 from articulated_sim.model.rotations import Vector3
+from articulated_sim.model.sensors import Encoder, ForceTorque, Sensor, Touch
 from articulated_sim.model.shapes import guiding_links
 from articulated_sim.model.tree import Branch, Tree, find_roots, span
 from articulated_sim.model.version_1 import upgrades
@@ -43,6 +44,7 @@ class Model:
         links: The bodies.
         joints: In any order and direction; those that close loops are found.
         couplings: Mimic joints, gears and tendons.
+        sensors: What `Simulation.read` reads.
         root: The base link. With None, a model that no joint ties to the world is rooted at its
             first link that is no joint's child, or, if it floats, at its most central link.
         floating: Whether the base is free, with entries ``root/x`` to ``root/rz``, or fixed.
@@ -57,6 +59,7 @@ class Model:
     joints: tuple[Joint, ...] = ()
     _: KW_ONLY
     couplings: tuple[Coupling, ...] = ()
+    sensors: tuple[Sensor, ...] = ()
     root: str | None = None
     floating: bool = False
     gravity: Vector3 = (0.0, 0.0, -9.81)
@@ -70,6 +73,7 @@ class Model:
         fields.parts("joints", Joint)
         fields.parts("couplings", Mimic, Gear, FixedTendon, SpatialTendon)
         fields.parts("plugins", Plugin)
+        fields.parts("sensors", *Sensor.__args__)
         fields.parts("notes", Finding)
         fields.vector("gravity", 3)
         fields.part("contact", ContactRules, optional=True)
@@ -82,6 +86,7 @@ class Model:
             _check_known(f"Joint {joint.name!r}", "link", (joint.parent, joint.child), self._links)
         _check_unique("joint axes", self.dof_names)
         self._check_couplings()
+        self._check_sensors()
         for link in self.links:
             subject = f"The friction of link {link.name!r}"
             _check_known(subject, "link", guiding_links(link.collisions), self._links)
@@ -109,6 +114,21 @@ class Model:
             elif isinstance(coupling, Mimic | Gear) and coupling.follower == coupling.leader:
                 raise ModelError(f"{subject} follows itself. Name another axis as its leader.")
 
+    def _check_sensors(self) -> None:
+        _check_unique("sensors", self.sensor_names)
+        for sensor in self.sensors:
+            subject = f"{type(sensor).__name__} {sensor.name!r}"
+            if isinstance(sensor, Encoder):
+                _check_known(subject, "joint axis", [sensor.axis], self._dof_indices)
+                continue
+            _check_known(subject, "link", [sensor.link], self._links)
+            if isinstance(sensor, ForceTorque):
+                _check_known(subject, "joint", [sensor.joint], self._joints)
+                self.measured_joint(sensor)
+            elif isinstance(sensor, Touch):
+                shapes = {shape.name: 0 for shape in self.link(sensor.link).collisions}
+                _check_known(subject, "collision shape", sensor.shapes, shapes)
+
     def __repr__(self) -> str:
         counts = f"{len(self.links)} links, {len(self.joints)} joints, {len(self.dof_names)} dofs"
         return f"<Model {self.name!r}: {counts}, {self.total_mass:.4g} kg>"
@@ -132,6 +152,11 @@ class Model:
     def joint_names(self) -> tuple[str, ...]:
         """The joints' names, in order, fixed ones included."""
         return tuple(joint.name for joint in self.joints)
+
+    @cached_property
+    def sensor_names(self) -> tuple[str, ...]:
+        """The sensors' names, in order."""
+        return tuple(sensor.name for sensor in self.sensors)
 
     @cached_property
     def dof_names(self) -> tuple[str, ...]:
@@ -190,6 +215,21 @@ class Model:
         """Return the joint axis of that name."""
         return self.dofs[self.dof_index(name)]
 
+    def sensor(self, name: str) -> Sensor:
+        """Return the sensor of that name."""
+        return self.sensors[_look_up("sensor", name, self._sensors)]
+
+    def measured_joint(self, sensor: ForceTorque) -> Joint:
+        """Return the joint whose wrench a sensor gives."""
+        if sensor.joint is not None:
+            return self.joint(sensor.joint)
+        if holders := [joint for joint in self.all_joints if joint.child == sensor.link]:
+            return min(holders, key=lambda joint: bool(joint.closes_loop))
+        raise ModelError(
+            f"ForceTorque {sensor.name!r}: its link {sensor.link!r} is no joint's child. "
+            "Name a joint, or put it on another link."
+        )
+
     def joint_of(self, axis: str) -> Joint:
         """Return the joint that has the axis of that name."""
         return self._owners[self.dof_index(axis)]
@@ -216,6 +256,11 @@ class Model:
         old = self.joint(name)
         return self.replace(joints=[_changed(x, changes) if x is old else x for x in self.joints])
 
+    def with_sensor(self, name: str, /, **changes: Any) -> Model:
+        """Return a copy in which that sensor has other values for the given attributes."""
+        old = self.sensor(name)
+        return self.replace(sensors=[_changed(x, changes) if x is old else x for x in self.sensors])
+
     def with_dof(self, name: str, /, **changes: Any) -> Model:
         """Return a copy in which that joint axis has other values for the given attributes."""
         return self.with_dofs({name: _changed(self.dof(name), changes)})
@@ -237,12 +282,14 @@ class Model:
 
         return self.replace(joints=[edited(joint) for joint in self.joints])
 
-    def adding(self, *parts: Link | Joint | Coupling) -> Model:
-        """Return a copy with more links, joints and couplings."""
+    def adding(self, *parts: Link | Joint | Coupling | Sensor) -> Model:
+        """Return a copy with more links, joints, couplings and sensors."""
+        others = [part for part in parts if not isinstance(part, Link | Joint | Sensor)]
         return self.replace(
             links=[*self.links, *(part for part in parts if isinstance(part, Link))],
             joints=[*self.joints, *(part for part in parts if isinstance(part, Joint))],
-            couplings=[*self.couplings, *(p for p in parts if not isinstance(p, Link | Joint))],
+            couplings=[*self.couplings, *others],
+            sensors=[*self.sensors, *(part for part in parts if isinstance(part, Sensor))],
         )
 
     @cached_property
@@ -252,6 +299,10 @@ class Model:
     @cached_property
     def _joints(self) -> dict[str, int]:
         return {name: index for index, name in enumerate(self.joint_names)}
+
+    @cached_property
+    def _sensors(self) -> dict[str, int]:
+        return {name: index for index, name in enumerate(self.sensor_names)}
 
     @cached_property
     def _owners(self) -> tuple[Joint, ...]:

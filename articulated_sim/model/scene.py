@@ -18,6 +18,7 @@ from articulated_sim.model.joint import Joint, JointType
 from articulated_sim.model.link import Link
 from articulated_sim.model.machines import machines
 from articulated_sim.model.model import Model
+from articulated_sim.model.sensors import Sensor, renamed_sensor
 from articulated_sim.model.shapes import renamed
 from articulated_sim.model.tree import Branch, Mount
 
@@ -39,7 +40,7 @@ def place(
     Args:
         scene: What is there already, or None to start an empty scene.
         model: What to add.
-        prefix: Put before the name of each of its links, joints and tendons.
+        prefix: Put before the name of each of its links, joints, tendons, sensors and topics.
         pose: Where its world frame lies in the frame of `on`: a `Frame` or a 4x4 pose.
         on: The link of the scene that carries it, or None for the world.
         floating: Whether its base is free, or None to keep it as it is.
@@ -92,14 +93,16 @@ class _Guest(NamedTuple):
     model: Model
     rename: Callable[[str], str]
     links: list[Link]
-    others: list[Joint | Coupling]
+    others: list[Joint | Coupling | Sensor]
 
 
 def _guest(model: Model, copy: _Copy, roots: Sequence[Branch]) -> _Guest:
     holders = [_holder(model, root) for root in roots if root.mount is not Mount.KINEMATIC]
     joints = map(copy.joint, (*holders, *model.joints))
     links = [copy.link(link) for link in model.links]
-    return _Guest(model, copy.name, links, [*joints, *map(copy.coupling, model.couplings)])
+    sensors = (renamed_sensor(sensor, copy.name) for sensor in model.sensors)
+    couplings = map(copy.coupling, model.couplings)
+    return _Guest(model, copy.name, links, [*joints, *couplings, *sensors])
 
 
 def _joined(scene: Model | None, guests: Sequence[_Guest]) -> Model:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -125,9 +125,14 @@ def _has_inertia(link: Link) -> bool:
 
 
 class Bodies:
-    """The bodies, parents first, and the place of each link on them."""
+    """The bodies, parents first, and the place of each link on them.
 
-    def __init__(self) -> None:
+    Args:
+        measured: Joints that have a body of their own even if they are fixed.
+    """
+
+    def __init__(self, measured: Collection[str] = ()) -> None:
+        self._measured = measured
         self.drafts = [Draft(Place(0, np.eye(4)))]
         self.places: dict[Node, Place] = {None: Place(0, np.eye(4))}
 
@@ -142,7 +147,7 @@ class Bodies:
             near, far = (joint.parent_frame, joint.child_frame)[:: -1 if branch.reversed else 1]
             place = place.then(near.matrix)
             merges = place.body == 0 or self.drafts[place.body].accepts(link)
-            if joint.dofs or joint.breakable or not merges:
+            if joint.dofs or joint.breakable or joint.name in self._measured or not merges:
                 sign = -1.0 if branch.reversed else 1.0
                 for offset, slides, turns, turn in _stages(joint, reverse=branch.reversed):
                     draft = Draft(place.then(turn), first + offset, slides, turns, sign, joint)

@@ -56,6 +56,7 @@ class Colliders:
 
     Attributes:
         shapes: The `Collider` records: planes, then solids that move, tree by tree, then scenery.
+        sources: The place of each in `collision_shapes`.
         pairs: Whether shape a may touch the later shape b.
         findings: What was assumed.
     """
@@ -77,7 +78,7 @@ class Colliders:
         order = self._arrange(np.array(records, item_dtype(Collider)))
         self.shapes = np.array(records, item_dtype(Collider))[order]
         self._surfaces = np.array(surfaces, item_dtype(Surface))[order]
-        self._sources = np.array(sources, int)[order]
+        self.sources = np.array(sources, int)[order]
         self.pairs = np.zeros((0, 0), bool)
         if records:
             body, kind = self.shapes["body"], self.shapes["kind"]
@@ -110,7 +111,7 @@ class Colliders:
 
     def spread(self, mask: Mask) -> Mask:
         """Spread a mask of the model's collision shapes over their parts here."""
-        return mask[np.ix_(self._sources, self._sources)]
+        return mask[np.ix_(self.sources, self.sources)]
 
     def leave_out(self, links: Mask) -> None:
         """Stop pairs of links from colliding, because they overlap at the start."""

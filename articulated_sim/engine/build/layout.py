@@ -16,6 +16,7 @@ from articulated_sim.engine.build.constraints import Constraints
 from articulated_sim.engine.build.coordinates import Coordinates
 from articulated_sim.engine.build.masses import Welding, body_tables
 from articulated_sim.engine.build.overlaps import leave_out_overlaps
+from articulated_sim.engine.build.sensors import measured_joints, sensor_tables
 from articulated_sim.engine.tables.contact import solver_counts
 from articulated_sim.engine.tables.memory import Memory, item_dtype, padded
 from articulated_sim.engine.tables.records import MOVED, TREE, Anchor
@@ -64,7 +65,7 @@ class Layout:
         self.model, self.off, self.gravity, self._dt = model, frozenset(off), gravity, dt
         self.tree = span(model, off=off) if off else model.tree
         self.public = len(model.dof_names)
-        self.coordinates, self.bodies = Coordinates(model), Bodies()
+        self.coordinates, self.bodies = Coordinates(model), Bodies(measured_joints(model))
         self.free_links: dict[str, int] = {}
         for branch in _level_by_level(self.tree.branches):
             self.bodies.hang(model.link(branch.link), branch, self._claim_coordinates(branch))
@@ -92,6 +93,7 @@ class Layout:
             "balls": np.array(self.coordinates.balls, np.int64),
             **self.constraints.tables(),
             **self.colliders.tables(),
+            **sensor_tables(model, self.bodies, self.colliders.sources),
         }
         self.tables |= assembly_tables(self.bodies, self.coordinates.roles, self.tables)
         if leave_out_overlaps(model, self.colliders, self.bodies, self.allocate):

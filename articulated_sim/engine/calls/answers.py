@@ -10,11 +10,13 @@ import numpy as np
 from articulated_sim.engine.build.layout import Layout
 from articulated_sim.engine.tables.memory import aligned_zeros, item_dtype
 from articulated_sim.engine.tables.records import Number
+from articulated_sim.engine.tables.sensors import MOTION_SIZE, TOUCH_SIZE
 from articulated_sim.engine.target import ONE_WORLD, Target
 from articulated_sim.model.rotations import Array
 
 Question = str | tuple[str, str]  # a query's name, with a link's if it is about one
-PROBING = ("contact_wrenches", "joint_loads")  # these solve a trial step, which spoils the memory
+# These solve a trial step, which spoils the memory.
+PROBING = ("contact_wrenches", "joint_loads", "sense")
 
 
 def name_of(question: Question) -> str:
@@ -57,12 +59,14 @@ class Answers(dict[Question, Answer]):
             path = [link, len(bodies), *reversed(bodies)]
         count, links = len(layout.coordinates), len(layout.model.links)
         public = slice(layout.public)
+        mounts, pads = (len(layout.tables.get(table, ())) for table in ("mounts", "pads"))
         shapes: dict[str, tuple[tuple[int, ...], tuple[slice, ...]]] = {
             "link_pose": ((4, 4), ()),
             "link_poses": ((links, 4, 4), ()),
             "link_velocities": ((links, 6), ()),
             "contact_wrenches": ((links, 6), ()),
             "joint_loads": ((links, 6), ()),
+            "sense": ((MOTION_SIZE * mounts + TOUCH_SIZE * pads,), ()),
             "centroid": ((9,), ()),
             "jacobian": ((6, count), (slice(6), public)),
             "mass_matrix": ((count, count), (public, public)),

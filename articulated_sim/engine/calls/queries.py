@@ -27,6 +27,7 @@ from articulated_sim.engine.physics.queries import (
     mass_matrix,
 )
 from articulated_sim.engine.physics.relative_poses import anchor_pose
+from articulated_sim.engine.physics.sensors import sense
 from articulated_sim.engine.physics.spatial import (
     fill,
     put_vec,
@@ -106,34 +107,16 @@ BULK = (
     centroid,
     contact_wrenches,
     joint_loads,
+    sense,
 )
 
 
 @inline
 def _answer(w: Workspace, query: int, given: int, result: int, path: int) -> None:
     """Call ``BULK[query]``."""
-    if query == 0:
-        link_pose(w, given, result, path)
-    elif query == 1:
-        link_poses(w, given, result, path)
-    elif query == 2:
-        link_velocities(w, given, result, path)
-    elif query == 3:
-        jacobian(w, given, result, path)
-    elif query == 4:
-        mass_matrix(w, given, result, path)
-    elif query == 5:
-        gravity_forces(w, given, result, path)
-    elif query == 6:
-        inverse_dynamics(w, given, result, path)
-    elif query == 7:
-        forward_dynamics(w, given, result, path)
-    elif query == 8:
-        centroid(w, given, result, path)
-    elif query == 9:
-        contact_wrenches(w, given, result, path)
-    else:
-        joint_loads(w, given, result, path)
+    for index, kernel in enumerate(BULK):
+        if query == index:
+            kernel(w, given, result, path)
 
 
 @entry

@@ -5,7 +5,15 @@ from __future__ import annotations
 import math
 from typing import NamedTuple
 
-from articulated_sim.engine.physics.language import anywhere, inline, polynomial, rint, sqrt, where
+from articulated_sim.engine.physics.language import (
+    anywhere,
+    inline,
+    maximum,
+    polynomial,
+    rint,
+    sqrt,
+    where,
+)
 from articulated_sim.engine.physics.spatial import cross, dot, norm, sign, tiny
 from articulated_sim.engine.tables.records import Mat, Number, Vec
 
@@ -93,6 +101,24 @@ def _quadratic(r: Vec, a: Number, b: Number) -> Mat:
 @inline
 def matrix(q: Quaternion) -> Mat:
     return _quadratic(q.vector, 2.0 * q.scalar, 2.0)
+
+
+@inline
+def quaternion(m: Mat) -> Quaternion:
+    """Undo `matrix`, with a scalar that is not negative. The largest entry sets the others."""
+    x, y, z = m
+    spin, xy, xz, yz = Vec(y.z - z.y, z.x - x.z, x.y - y.x), x.y + y.x, x.z + z.x, y.z + z.y
+    size = 1.0 + x.x + y.y + z.z
+    best = Quaternion(spin, size)
+    for k, (row, scalar) in enumerate(
+        (
+            (Vec(1.0 + x.x - y.y - z.z, xy, xz), spin.x),
+            (Vec(xy, 1.0 - x.x + y.y - z.z, yz), spin.y),
+            (Vec(xz, yz, 1.0 - x.x - y.y + z.z), spin.z),
+        )
+    ):
+        best, size = where(row[k] > size, Quaternion(row, scalar), best), maximum(size, row[k])
+    return (0.5 * sign(best.scalar) / sqrt(size)) * best
 
 
 @inline

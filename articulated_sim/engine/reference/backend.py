@@ -249,4 +249,9 @@ class Dense:
         known = {"gravity_forces": tree.weight, "centroid": tree.centroid, "contact_wrenches": 0.0}
         if name in known:
             return np.asarray(known[name])
+        if name not in ("mass_matrix", "inverse_dynamics"):
+            raise ModelError(
+                "The NumPy back end has no sensors and no queries for whole-body control. "
+                "Use the compiled one, which needs llvmlite: pip install llvmlite"
+            )
         return mass if name == "mass_matrix" else mass @ given + tree.bias

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from articulated_sim.engine.tables.declaration import Life, Table
 from articulated_sim.engine.tables.records import Mat, Number, Spatial, Sym, Vec
+from articulated_sim.engine.tables.sensors import NO_SENSORS
 from articulated_sim.engine.tables.workspace import PARAMETERS, TABLES, Workspace
 from articulated_sim.engine.target import LANES, ONE_WORLD, Target
 
@@ -58,7 +59,7 @@ class Memory(Workspace):
         given: Mapping[str, Any] | None = None,
     ) -> None:
         self.target, self.count = target, counts["coordinate"]
-        self.counts, rows = dict(counts), counts["row"]
+        self.counts, rows = NO_SENSORS | dict(counts), counts["row"]
         self.counts.update(one=1, world=1, pair=2, row_and_one=rows + 1, row_by_row=rows * rows)
         self.counts["row_by_coordinate"] = rows * self.count
         self.companions: list[Memory] = []

@@ -13,13 +13,21 @@ from articulated_sim.engine.tables.declaration import Life, Table
 from articulated_sim.engine.tables.model import ModelTables
 from articulated_sim.engine.tables.records import Number
 from articulated_sim.engine.tables.rows import RowTables
+from articulated_sim.engine.tables.sensors import SensorTables
 from articulated_sim.engine.tables.solver import SolverTables
 from articulated_sim.engine.tables.state import StateTables
 from articulated_sim.engine.tables.tree import TreeTables
 
 
 class Workspace(
-    ModelTables, StateTables, TreeTables, RowTables, SolverTables, CollisionTables, ContactTables
+    ModelTables,
+    StateTables,
+    TreeTables,
+    RowTables,
+    SolverTables,
+    CollisionTables,
+    ContactTables,
+    SensorTables,
 ):
     """The tables. Kernels index them; in Python, `Memory` has them as arrays."""
 

@@ -1,7 +1,7 @@
 """Sensors and plugins, whether an SDF file holds them or a URDF's ``<gazebo>`` tags.
 
-Each is an `Addon`. Its kind picks a function in `SENSORS` or `PLUGINS`, which returns the model
-with it. Any other sensor becomes a finding, and any other plugin is kept in `Model.plugins`.
+Each is an `Addon`. Its kind picks its reader in `SENSORS` or `PLUGINS`. Any other sensor
+becomes a finding, and any other plugin is kept in `Model.plugins`.
 """
 
 from __future__ import annotations
@@ -16,6 +16,7 @@ from articulated_sim.formats.plugins import IDLE, read_plugin
 from articulated_sim.formats.report import within
 from articulated_sim.formats.sdf.joints import weld
 from articulated_sim.formats.sdf.scopes import MODEL, Entry, Scope
+from articulated_sim.formats.sdf.sensors import SENSORS
 from articulated_sim.formats.sdf.tags import Tag
 from articulated_sim.model.couplings import Mimic
 from articulated_sim.model.model import Model
@@ -54,12 +55,11 @@ def with_addons(model: Model, addons: Iterable[Addon]) -> Model:
     for addon in addons:
         tag, what = addon.tag, addon.tag.element.tag
         name = tag.get("name") or tag.get("filename")
-        if read := (SENSORS if what == "sensor" else PLUGINS).get(addon.kind):
+        if what == "sensor":
+            model = _with_sensor(model, addon)
+        elif read := PLUGINS.get(addon.kind):
             with within(f"{what} {name!r}"):
                 model = read(model, addon)
-        elif what == "sensor":
-            message = f"Its {addon.kind} sensor {name!r} is not simulated."
-            tag.report.inform("sensor_ignored", addon.owner.name, message)
         else:
             plugins.append(read_plugin(tag.element, addon.scope.prefix))
             if IDLE.fullmatch(addon.kind):
@@ -69,6 +69,24 @@ def with_addons(model: Model, addons: Iterable[Addon]) -> Model:
             )
             tag.report.warn("plugin_ignored", addon.owner.name, message)
     return model.replace(plugins=plugins) if plugins else model
+
+
+def _with_sensor(model: Model, addon: Addon) -> Model:
+    """A sensor that is faulty must not cost the robot."""
+    tag, owner, whole = addon.tag, addon.owner, model
+    try:
+        if addon.kind not in SENSORS:
+            raise ModelError("that kind is not simulated.")
+        for sensor in SENSORS[addon.kind](model, tag, owner):
+            name = addon.scope.prefix + sensor.name
+            if name in whole.sensor_names:  # it need only be unique on its link
+                name = unused_name(f"{owner.name}::{sensor.name}", whole.sensor_names)
+            whole = whole.adding(replace(sensor, name=name))
+    except ModelError as error:
+        message = f"Its {addon.kind} sensor {tag.get('name')!r} is left out: {error}"
+        tag.report.warn("sensor_ignored", owner.name, message)
+        return model
+    return whole
 
 
 def _detachable_joint(model: Model, addon: Addon) -> Model:
@@ -112,7 +130,6 @@ def _mimic_joint(model: Model, addon: Addon) -> Model:
     return model.adding(Mimic(follower.name, leader.name, multiplier=ratio, offset=offset))
 
 
-SENSORS: dict[str, Callable[[Model, Addon], Model]] = {}
 PLUGINS: dict[str, Callable[[Model, Addon], Model]] = {
     "detachablejoint": _detachable_joint,
     "roboticsgroupgazebomimicjointplugin": _mimic_joint,

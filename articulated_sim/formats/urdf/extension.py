@@ -24,13 +24,14 @@ from articulated_sim.model.frame import Frame
 from articulated_sim.model.joint import Joint
 from articulated_sim.model.link import Link
 from articulated_sim.model.model import Model
+from articulated_sim.model.sensors import Sensor
 
 EXTENSION = "articulated_sim"
 VERSION = 2
 
 Patch = dict[str, Any]
 
-_KINDS: dict[str, Any] = {"links": Link, "joints": Joint, "couplings": Coupling}
+_KINDS: dict[str, Any] = {"links": Link, "joints": Joint, "couplings": Coupling, "sensors": Sensor}
 _SETTINGS = ("name", "root", "floating", "gravity", "contact", "plugins")
 _TABLES = (*_KINDS, "dofs", "order", "meshes")
 _ROUNDING = 2e-15  # of a quaternion that has been through roll, pitch and yaw
@@ -124,7 +125,7 @@ def _patched_parts(standard: Model, key: str, patch: Patch) -> list[Any]:
             raise ModelError(f"{key} names {name!r}, which the URDF lacks. {cure}")
         if "dofs" in _table(changes, where):
             raise ModelError(f'{where} has "dofs". Give them in the outer "dofs", by axis name.')
-        replaced = name not in parts or (key == "couplings" and TAG in changes)
+        replaced = name not in parts or (key in ("couplings", "sensors") and TAG in changes)
         base = {} if replaced else _without(encode(parts[name], kind), "dofs")
         label = {} if key == "couplings" else {"name": name}
         parts[name] = decode(kind, _merged(base | label, changes), where=where)

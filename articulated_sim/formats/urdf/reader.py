@@ -29,6 +29,7 @@ from articulated_sim.formats.urdf.loops import (
     started_mid_range,
 )
 from articulated_sim.formats.urdf.mounting import assemble, with_base
+from articulated_sim.formats.urdf.sensors import with_controlled_sensors
 from articulated_sim.formats.xacro import expansion
 from articulated_sim.formats.xml_names import note_unknown
 from articulated_sim.model.couplings import Mimic
@@ -130,6 +131,7 @@ def read_plain(robot: Element, resources: Resources, report: Report) -> Model:
     couplings = [read_coupling(element, model, report) for element in robot.findall("coupling")]
     model = model.adding(*closing_joints(model, report), *mimics, *couplings)
     model = with_actuators(gazebo.applied(model, resources), robot, report)
+    model = with_controlled_sensors(model, robot, report)
     return started_mid_range(model, report) if any(j.closes_loop for j in joints) else model
 
 

@@ -103,7 +103,7 @@ def _unseen(model: Model, standard: Model, patch: Patch) -> Iterator[Finding]:
             yield Finding("joint_split", Severity.WARNING, joint.name, message)
     tables = [patch.get(key, {}).values() for key in ("links", "joints", "dofs")]
     fields = [field for table in tables for part in table for field in part or ()]
-    fields += [key for key in ("floating", "gravity", "contact", "couplings") if key in patch]
+    fields += [x for x in ("floating", "gravity", "contact", "couplings", "sensors") if x in patch]
     fields += [
         field
         for link in model.links

@@ -10,9 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from articulated_sim.errors import ArticulationError
+from articulated_sim.model.appearance import painted_meshes
 from articulated_sim.model.findings import Finding, Severity
 from articulated_sim.model.link import Link
-from articulated_sim.model.meshes import shape_meshes
 from articulated_sim.model.model import Model
 from articulated_sim.model.rotations import Array
 from articulated_sim.model.shapes import Plane, Shape
@@ -21,8 +21,6 @@ from articulated_sim.viewer.scene.shading import shaded
 from articulated_sim.viewer.scene.skeleton import skeleton
 
 GAMMA = 2.2
-# Links without a colour take these in turn, so that neighbours can be told apart.
-_PALETTE = ((0.80, 0.82, 0.85, 1.0), (0.27, 0.50, 0.74, 1.0), (0.38, 0.41, 0.46, 1.0))
 _PLANE_OPACITY = 0.15  # the grid and the shadows show through
 _COLLISION_COLOR = (1.0, 0.62, 0.1, 0.45)
 
@@ -107,20 +105,15 @@ def _surfaces(
 
 
 def _pieces(link: int, shape: Shape, color: Color | None) -> Iterator[Surface]:
-    pose = shape.frame.matrix
-    meshes = shape_meshes(shape.geometry)
-    # Exporters give a shape the first of its file's colours, which must not paint over the rest.
-    paint = color or (shape.color if len({mesh.color for mesh in meshes}) == 1 else None)
-    if endless := isinstance(shape.geometry, Plane):
-        paint = (*(paint or _PALETTE[2])[:3], _PLANE_OPACITY)
-    for mesh in meshes:
-        *rgb, opacity = paint or mesh.color or shape.color or _PALETTE[link % len(_PALETTE)]
+    pose, endless = shape.frame.matrix, isinstance(shape.geometry, Plane)
+    for mesh, own in painted_meshes(shape, link):
+        *rgb, opacity = color or own
         vertices, normals, faces = shaded(mesh)
         linear = np.round(np.clip(rgb, 0, 1) ** GAMMA * 0xFFFF).astype(np.uint16)
         if len(faces):
             yield Surface(
                 link,
-                min(opacity, 1.0),
+                _PLANE_OPACITY if endless else min(opacity, 1.0),
                 (vertices @ pose[:3, :3].T + pose[:3, 3]).astype(np.float32),
                 (normals @ pose[:3, :3].T).astype(np.float32),
                 np.tile(linear, (len(vertices), 1)),

@@ -1,0 +1,136 @@
+"""What rays can hit, as tables."""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Collection, Iterable, Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from articulated_sim.engine.build.layout import Layout
+from articulated_sim.engine.build.sensors import solid_of
+from articulated_sim.engine.build.trees import TriangleTrees, tree_over, triangle_tree
+from articulated_sim.engine.tables.memory import item_dtype
+from articulated_sim.engine.tables.sensors import SightShape
+from articulated_sim.engine.tables.shapes import MESH, PLANE
+from articulated_sim.errors import ArticulationError
+from articulated_sim.model.appearance import painted_meshes, plain_color
+from articulated_sim.model.frame import Frame
+from articulated_sim.model.joint import JointType
+from articulated_sim.model.machines import connected, ties
+from articulated_sim.model.model import Model
+from articulated_sim.model.poses import start_poses
+from articulated_sim.model.rotations import Array
+from articulated_sim.model.shapes import HeightField, Mesh, Plane, Shape
+from articulated_sim.model.triangles import Color, TriangleMesh
+
+
+class Piece(NamedTuple):
+    """A primitive, or the triangles of one colour, with its pose in a link."""
+
+    link: int
+    kind: int
+    pose: Array
+    half: Array
+    color: Color
+    mesh: TriangleMesh | None = None
+
+
+def housing_of(model: Model, link: str) -> frozenset[int]:
+    """Return the links that are welded to this one, from inside which a sensor on it sees out."""
+    labels = connected(model, (joint for joint in ties(model) if joint.type is JointType.FIXED))
+    return frozenset(np.flatnonzero(np.equal(labels, labels[model.link_index(link)])).tolist())
+
+
+class Sight:
+    """The visual or the collision shapes of the `links` of a model.
+
+    A machine that has no visual shape shows its collision shapes, and so does a link whose visual
+    shapes cannot be read.
+
+    Attributes:
+        pieces: In the order of the table `sight_shapes`.
+        moving: How many of those move.
+        meshes: The tables of their triangles.
+    """
+
+    def __init__(self, layout: Layout, links: Collection[int], *, visuals: bool) -> None:
+        model, self._layout = layout.model, layout
+        machine = connected(model, ties(model))
+        drawn = {machine[k] for k, link in enumerate(model.links) if visuals and link.visuals}
+        self.pieces: list[Piece] = []
+        for index in sorted(links, key=lambda k: (not layout.link_bodies[k], k)):
+            link = model.links[index]
+            shown = _readable(index, link.visuals) if visuals else []
+            self.pieces += [piece for piece in shown if piece.color[3]]
+            if not shown and (link.visuals or machine[index] not in drawn):
+                self.pieces += _readable(index, link.collisions)
+        self.moving = sum(bool(layout.link_bodies[piece.link]) for piece in self.pieces)
+        trees = TriangleTrees()
+        records = [self._record(piece, trees) for piece in self.pieces]
+        self._shapes, self.meshes = np.array(records, item_dtype(SightShape)), trees.tables()
+        self._trees = self._arranged()
+
+    def _record(self, piece: Piece, trees: TriangleTrees) -> tuple[Any, ...]:
+        pose, first, nodes = piece.pose, 0, 0
+        if not self._layout.link_bodies[piece.link]:
+            pose = self._layout.link_offsets[piece.link] @ pose
+        if piece.mesh:
+            tree, first = trees.add(piece.mesh)
+            nodes = len(tree.nodes)
+        return piece.kind, piece.link, (pose[:3, :3].T, pose[:3, 3]), piece.half, first, nodes, 1
+
+    def _arranged(self) -> dict[str, NDArray[Any]]:
+        """The tree of the moving shapes groups those that are near each other at the start."""
+        model, shapes = self._layout.model, self._shapes
+        start = start_poses(model)
+        poses = np.reshape(
+            [start[model.link_names[x.link]] @ x.pose for x in self.pieces], (-1, 4, 4)
+        )
+        moves, solid = np.arange(len(shapes)) < self.moving, shapes["kind"] != PLANE
+        centers = np.where(moves[:, None], poses[:, :3, 3], shapes["pose"]["position"])
+        extents = np.einsum("sij,si->sj", abs(shapes["pose"]["rotation"]), shapes["half"])
+        tables = {"sight_planes": np.flatnonzero(~solid)}
+        for name, among in ("moving", moves), ("fixed", ~moves):
+            chosen = np.flatnonzero(among & solid)
+            order, nodes = tree_over((centers - extents)[chosen], (centers + extents)[chosen], 1)
+            tables[f"{name}_leaves"] = np.append(chosen, -1)[order] if len(chosen) else chosen
+        return tables | {"fixed_nodes": nodes}
+
+    def tables(self, housing: Collection[int]) -> dict[str, NDArray[Any]]:
+        """Return the shared tables, for rays that see no inside of the links in `housing`."""
+        shapes = self._shapes.copy()
+        shapes["hollow"] = ~np.isin(shapes["link"], list(housing))
+        return {"sight_shapes": shapes, **self._trees, **self.meshes}
+
+    @property
+    def counts(self) -> dict[str, int]:
+        """The sizes of the scratch tables."""
+        nodes = 2 * len(self._trees["moving_leaves"])
+        return {"moving_node": nodes, "moving_shape": self.moving, "ray": 1}
+
+
+def _readable(link: int, shapes: Iterable[Shape]) -> list[Piece]:
+    """A mesh that was not found has its finding from the reader. Any other fault is news."""
+    pieces = []
+    for shape in shapes:
+        try:
+            pieces += _pieces(link, shape)
+        except ArticulationError as error:
+            if getattr(shape.geometry, "path", None):
+                warnings.warn(f"Rays pass through a shape. {error}", RuntimeWarning, stacklevel=2)
+    return pieces
+
+
+def _pieces(link: int, shape: Shape) -> Iterator[Piece]:
+    pose, solid = shape.frame.matrix, shape.geometry
+    if isinstance(solid, Mesh | HeightField):
+        for mesh, color in painted_meshes(shape, link):
+            tree = triangle_tree(mesh)
+            centered = pose @ Frame(tree.center.tolist()).matrix
+            yield Piece(link, MESH, centered, abs(tree.vertices).max(axis=0), color, mesh)
+    else:
+        kind, half = (PLANE, np.zeros(3)) if isinstance(solid, Plane) else solid_of(solid)
+        yield Piece(link, kind, pose, half, plain_color(shape, link))

@@ -1,0 +1,136 @@
+"""What a `Simulation` and a `Batch` sense."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from articulated_sim.engine import inputs
+from articulated_sim.engine.queries import Queries
+from articulated_sim.engine.sensing.readings import RayHits
+from articulated_sim.errors import InputError
+from articulated_sim.model.rotations import Array
+
+if TYPE_CHECKING:
+    from articulated_sim.engine.sensing.senses import Senses
+
+Names = str | Iterable[str]
+
+
+class Perception(Queries):
+    """Shapes are those of one world; a batch adds a leading axis."""
+
+    _threads = 1
+
+    @cached_property
+    def _senses(self) -> Senses:
+        from articulated_sim.engine.sensing.senses import Senses  # most programs never need it
+
+        return Senses(self._worlds, self._threads)
+
+    def read(self, sensor: Names | None = None) -> Any:
+        """Return what a sensor measures now, as a named tuple of arrays.
+
+        Given several names, or none for all sensors, it returns a dict of those by name. Reading
+        changes nothing, and gives the same noise until the next step.
+        """
+        if isinstance(sensor, str):
+            return self._senses.read([self.model.sensor(sensor)])[sensor]
+        names = self.model.sensor_names if sensor is None else _listed(sensor, "sensor")
+        return self._senses.read([*map(self.model.sensor, names)])
+
+    def cast_rays(
+        self,
+        origins: ArrayLike,
+        directions: ArrayLike,
+        *,
+        link: str | None = None,
+        max_distance: float = math.inf,
+        only: Names | None = None,
+        ignore: Names = (),
+        visuals: bool = False,
+    ) -> RayHits:
+        """Return what each ray hits first. One that starts inside a shape hits it from there.
+
+        Args:
+            origins: [m], shape (..., 3). It is broadcast with `directions`. In a batch, (3,) and
+                (rays, 3) serve all worlds, and with more axes the first is that of the worlds.
+            directions: Of any length.
+            link: The one in whose frame both are given, or None for the world.
+            max_distance: [m].
+            only: The links that can be hit, or None for all.
+            ignore: Links that cannot.
+            visuals: Whether rays hit visual shapes, and not collision shapes.
+        """
+        from articulated_sim.engine.sensing.rays import Block, Bundle, View, check_count
+
+        model, worlds = self.model, self._worlds
+        given = _vectors(origins, "origins"), _vectors(directions, "directions")
+        shape = _ray_shape(given, worlds.shape)
+        check_count(worlds.count, count := math.prod(shape))
+        if not (reach := inputs.numbers(max_distance, "max_distance")).shape == () or not reach > 0:
+            raise InputError(f"max_distance is {max_distance!r}. Give a positive number.")
+        seen = frozenset(range(len(model.links)) if only is None else self._indices(only, "only"))
+        view = View(bool(visuals), seen.difference(self._indices(ignore, "ignore")))
+        if link is not None:
+            model.link_index(link)
+        starts, ways = (_flat(vectors, shape, len(worlds.shape)) for vectors in given)
+        rays = Bundle(starts, ways, self._senses.poses(link), 0.0, math.nextafter(reach, math.inf))
+        flat = worlds.count, count
+        distances, normals = np.empty(flat, worlds.dtype), np.empty((*flat, 3), worlds.dtype)
+        links = np.empty(flat, np.int32)
+
+        def use(block: Block) -> None:
+            distances[block.place], links[block.place] = block.distances, block.links
+            normals[block.place] = block.normals
+
+        self._senses.caster.cast(view, rays, count, use, "normals")
+        shape = *worlds.shape, *shape
+        return RayHits(
+            distances.reshape(shape)[()], links.reshape(shape)[()], normals.reshape(*shape, 3)
+        )
+
+    def _indices(self, links: Names, what: str) -> list[int]:
+        return [self.model.link_index(name) for name in _listed(links, what)]
+
+
+def _listed(names: Any, what: str) -> list[str]:
+    if not isinstance(names, Iterable):
+        raise InputError(f"{what} is {names!r}. Give a name, or several.")
+    return [names] if isinstance(names, str) else list(names)
+
+
+def _vectors(value: ArrayLike, what: str) -> Array:
+    if (array := inputs.numbers(value, what)).shape[-1:] != (3,):
+        raise InputError(f"{what} has shape {array.shape}. Give shape (3,) or (rays, 3).")
+    return array
+
+
+def _ray_shape(given: tuple[Array, Array], worlds: tuple[int, ...]) -> tuple[int, ...]:
+    """Return the axes that the rays of one world have."""
+    try:
+        shape = np.broadcast_shapes(given[0].shape, given[1].shape)[:-1]
+        if not worlds or len(shape) < 2:
+            return shape
+        if shape[0] in (1, worlds[0]):
+            return shape[1:]
+    except ValueError:
+        pass
+    each = f", or ({worlds[0]}, rays, 3)" if worlds else ""
+    raise InputError(
+        f"origins has shape {given[0].shape}, and directions {given[1].shape}. "
+        f"Give each as (3,) or (rays, 3){each}."
+    )
+
+
+def _flat(vectors: Array, shape: tuple[int, ...], world_axes: int) -> Array:
+    """Return shape (worlds or 1, rays or 1, 3), with no copy for each world of what they share."""
+    each = len(vectors) if world_axes and vectors.ndim > len(shape) + 1 else 1
+    if vectors.size != 3 * each:
+        vectors = np.broadcast_to(vectors, (each, *shape, 3))
+    return np.ascontiguousarray(vectors).reshape(each, vectors.size // (3 * each), 3)

@@ -1,0 +1,1 @@
+"""Reading sensors, casting rays and measuring distances, for any `Worlds`."""

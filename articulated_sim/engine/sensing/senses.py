@@ -1,0 +1,151 @@
+"""Each kind of sensor's reading, for all worlds at once."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterable
+from functools import cache, partial
+from typing import Any
+
+import numpy as np
+
+from articulated_sim.engine.build.sensors import mounted, padded
+from articulated_sim.engine.build.sights import housing_of
+from articulated_sim.engine.sensing import readings
+from articulated_sim.engine.sensing.noise import is_noisy, noisy
+from articulated_sim.engine.sensing.rays import Block, Bundle, Caster, View, check_count
+from articulated_sim.engine.sensing.shading import colors_of
+from articulated_sim.engine.tables.sensors import MOTION_SIZE, TOUCH_SIZE
+from articulated_sim.engine.vectors import cross
+from articulated_sim.engine.worlds.worlds import Worlds
+from articulated_sim.model.rotations import Array
+from articulated_sim.model.sensors import (
+    Camera,
+    Encoder,
+    ForceTorque,
+    Imu,
+    Lidar,
+    Sensor,
+    Touch,
+    Tracker,
+)
+
+_ORIGIN = np.zeros((1, 1, 3))
+
+
+class Senses:
+    """Here arrays have a leading axis of worlds, even for one, until `read` returns them."""
+
+    def __init__(self, worlds: Worlds, threads: int) -> None:
+        self._worlds, self._model = worlds, worlds.world.model
+        self.caster, self._optics = Caster(worlds, threads), cache(self._aimed)
+        self._places: dict[str, slice] = {}
+        first = 0
+        for sensor in (*mounted(self._model), *padded(self._model)):
+            size = TOUCH_SIZE if isinstance(sensor, Touch) else MOTION_SIZE
+            self._places[sensor.name] = slice(first, first := first + size)
+
+    def read(self, sensors: Iterable[Sensor]) -> dict[str, Any]:
+        """Return readings by name. Those that need a solved step share one."""
+        worlds, results = self._worlds, {}
+        solved = cache(lambda: worlds.answer("sense").reshape(worlds.count, -1))
+        for sensor in sensors:
+            kind, arrays = self._measure(sensor, solved)
+            if not isinstance(sensor, Lidar | Camera):  # which have their noise already
+                for k, field in enumerate(kind._fields[:-1]):
+                    if is_noisy(sensor, field):
+                        arrays[k] = self._noisy(sensor, field, arrays[k]).astype(worlds.dtype)
+            arrays = arrays if worlds.shape else [array[0] for array in arrays]
+            results[sensor.name] = kind(*arrays, worlds.time)
+        return results
+
+    def _measure(self, sensor: Sensor, solved: Callable[[], Array]) -> tuple[Any, list[Any]]:
+        if isinstance(sensor, Lidar):
+            return readings.LidarReading, self._scan(sensor)
+        if isinstance(sensor, Camera):
+            return readings.CameraReading, self._picture(sensor)
+        if isinstance(sensor, ForceTorque):
+            return readings.WrenchReading, self._wrench(sensor)
+        if isinstance(sensor, Encoder):
+            k, state = self._model.dof_index(sensor.axis), self._worlds.state
+            names = "positions", "velocities", "efforts"
+            return readings.EncoderReading, [np.array(state[n][..., k], ndmin=1) for n in names]
+        own = solved()[:, self._places[sensor.name]]
+        if isinstance(sensor, Imu):
+            return readings.ImuReading, [own[:, 15:], own[:, 9:12], own[:, 12:15]]
+        if isinstance(sensor, Tracker):
+            return readings.TrackerReading, [own[:, :3], own[:, 15:], own[:, 3:6], own[:, 6:9]]
+        return readings.TouchReading, [own[:, :3], own[:, 3:6], own[:, 6], own[:, 6] > 0]
+
+    def _noisy(self, sensor: Sensor, field: str, values: Array, *place: int) -> Array:
+        step = round(self._worlds.time / self._worlds.world.settings.dt)
+        return noisy(sensor, field, values, step, *place)
+
+    def poses(self, link: str | None) -> Array:
+        """Return a link's pose in each world, or the world's own."""
+        if link is None:
+            return np.eye(4)[None]
+        return self._worlds.answer(("link_pose", link)).reshape(-1, 4, 4)
+
+    def _wrench(self, sensor: ForceTorque) -> list[Array]:
+        joint = self._model.measured_joint(sensor)
+        wrench = self._worlds.joint_wrench(joint.name).reshape(-1, 2, 3)
+        at, own = joint.child_frame.matrix[None], sensor.frame.matrix[None]
+        if joint.child != sensor.link:
+            at, own = self.poses(joint.child) @ at, self.poses(sensor.link) @ own
+        wrench = (wrench if sensor.on_child else -wrench) @ at[:, :3, :3].swapaxes(1, 2)
+        wrench[:, 1] += cross(at[:, :3, 3] - own[:, :3, 3], wrench[:, 0])
+        return list((wrench @ own[:, :3, :3]).astype(self._worlds.dtype).swapaxes(0, 1))
+
+    def _aimed(self, sensor: Lidar | Camera) -> tuple[View, Array, Array]:
+        """Return what it sees, its rays, and their frame in its link."""
+        model, is_lidar = self._model, isinstance(sensor, Lidar)
+        links, housing = frozenset(range(len(model.links))), housing_of(model, sensor.link)
+        frame = sensor.frame if isinstance(sensor, Lidar) else sensor.optical_frame
+        visuals = not is_lidar or bool(getattr(sensor, "visuals", True))
+        return View(visuals, links, housing), sensor.directions, frame.matrix
+
+    def _caster_of(self, sensor: Lidar | Camera) -> tuple[Callable[..., None], Array]:
+        """Return `Caster.cast` for a sensor's rays as they now lie, and their directions."""
+        view, directions, frame = self._optics(sensor)
+        check_count(self._worlds.count, count := directions.size // 3)
+        limits = sensor.range_min, math.nextafter(sensor.range_max, math.inf)
+        frames = self.poses(sensor.link) @ frame
+        rays = Bundle(_ORIGIN, directions.reshape(1, -1, 3), frames, *limits, in_metres=False)
+        return partial(self.caster.cast, view, rays, count), directions
+
+    def _depths(self, sensor: Lidar | Camera, field: str, block: Block) -> Array:
+        if not is_noisy(sensor, field):
+            return block.distances
+        values = self._noisy(sensor, field, block.distances, *(x.start for x in block.place))
+        return np.where(block.links < 0, np.inf, values.clip(sensor.range_min, sensor.range_max))
+
+    def _scan(self, sensor: Lidar) -> list[Any]:
+        cast, directions = self._caster_of(sensor)
+        flat, dtype = (self._worlds.count, directions.size // 3), self._worlds.dtype
+        ranges, links = np.empty(flat, dtype), np.empty(flat, np.int32)
+
+        def use(block: Block) -> None:
+            ranges[block.place] = self._depths(sensor, "ranges", block)
+            links[block.place] = block.links
+
+        cast(use)
+        shape = -1, *directions.shape[:-1]
+        seen = np.where(links < 0, np.nan, ranges).reshape(*shape, 1)
+        return [ranges.reshape(shape), seen * directions.astype(dtype), links.reshape(shape)]
+
+    def _picture(self, sensor: Camera) -> list[Any]:
+        cast, directions = self._caster_of(sensor)
+        flat = self._worlds.count, directions.size // 3
+        depth, links = np.empty(flat, np.float32), np.empty(flat, np.int32)
+        color = np.empty((*flat, 3), np.uint8)
+
+        def use(block: Block) -> None:
+            depth[block.place] = self._depths(sensor, "depth", block)
+            links[block.place] = block.links
+            shades = self._noisy(sensor, "color", colors_of(block), *(x.start for x in block.place))
+            color[block.place] = (255.0 * shades + 0.5).clip(0.0, 255.0)
+
+        cast(use, "normals", "spots")
+        shape = -1, sensor.height, sensor.width
+        return [depth.reshape(shape), color.reshape(*shape, 3), links.reshape(shape)]
