@@ -12,7 +12,6 @@ from numpy.typing import ArrayLike
 
 from articulated_sim.engine import inputs as checks
 from articulated_sim.engine.drives.actuation import actuated_axes
-from articulated_sim.engine.tables.records import FROZEN
 from articulated_sim.errors import InputError
 from articulated_sim.mechanism.linkage import independent, tied
 from articulated_sim.mechanism.solver import Hold, Solver
@@ -57,14 +56,14 @@ class Inputs:
             for joint in model.joints
             for name, dof in zip(joint.dof_names, joint.dofs, strict=True)
         }
-        usable = (linkage.roles != FROZEN) & ~linkage.world.locked
+        usable = ~linkage.off & ~linkage.locked
         axes = actuated_axes(model.with_dofs(posed))
         return tuple(name for name in axes if usable[model.dof_index(name)])
 
     def _indices(self, names: Iterable[str]) -> list[int]:
         indices = [self.linkage.model.dof_index(name) for name in names]
         for k in indices:
-            if self.linkage.roles[k] == FROZEN:
+            if self.linkage.off[k]:
                 name = self.linkage.names[k]
                 raise InputError(f"{name!r} is switched off, so it cannot drive. Enable its joint.")
         return indices

@@ -9,8 +9,6 @@ from numpy.typing import ArrayLike
 
 from articulated_sim._fields import LARGEST
 from articulated_sim.engine import inputs as checks
-from articulated_sim.engine.tables.pursuit import HEADING, POSITIONS
-from articulated_sim.engine.worlds.linearisation import widest_gap
 from articulated_sim.errors import InputError
 from articulated_sim.mechanism.forces.analysis import Analysis
 from articulated_sim.mechanism.inputs import Inputs, Values
@@ -69,7 +67,7 @@ class Mechanism:
             Linkage(model, gravity), damping=damping, tolerance=tolerance
         )
         state, residual = solver.assemble()
-        self._inputs = Inputs(solver, state[POSITIONS, : solver.linkage.count], driven)
+        self._inputs = Inputs(solver, solver.linkage.positions_in(state), driven)
         self._analysis = Analysis(self._inputs)
         hold = self._inputs.hold(())
         self._first = self._solution(hold, state, solver.wanted(state, hold), residual)
@@ -97,7 +95,7 @@ class Mechanism:
 
     @property
     def gravity(self) -> tuple[float, ...]:
-        return tuple(self._solver.linkage.world.settings.gravity.tolist())
+        return tuple(self._solver.linkage.gravity.tolist())
 
     @property
     def positions(self) -> Array:
@@ -139,13 +137,13 @@ class Mechanism:
             hold, given_rates = self._inputs.rates(names, velocities, accelerations)
         state = origin._state.copy()
         if hold.goals is not origin._hold.goals:
-            state[HEADING] = 0.0
+            solver.linkage.heading_in(state)[:] = 0.0
         wanted = hold.goals.copy()
         for index, value in zip(hold.given, values, strict=False):
             if not -_FARTHEST < value < _FARTHEST:
-                self._refuse_far(index, value - state[POSITIONS, index])
+                self._refuse_far(index, value - origin._positions[index])
             wanted[index] = value
-        residual = solver.linkage.world.kernels.pursue(
+        residual = solver.linkage.pursue(
             state, wanted, self._iterations, solver.damping, solver.tolerance
         )
         if residual <= solver.tolerance:
@@ -221,8 +219,7 @@ class Mechanism:
 
     def loop_error(self) -> float:
         """Return the widest gap in any loop [m]."""
-        self._solver.linkage.lay_out(self.solution._positions)
-        return widest_gap(self._solver.linkage.world)
+        return self._solver.linkage.loop_error(self.solution._positions)
 
     def _solution(
         self, hold: Hold, state: Array, wanted: Array, residual: float, rates: Array | None = None
@@ -251,7 +248,7 @@ class Mechanism:
         return self._solution(hold, state, solver.wanted(state, hold), residual)
 
     def _refuse_far(self, index: int, travel: float) -> None:
-        farthest = _FARTHEST if self._solver.linkage.world.layout.looped else LARGEST
+        farthest = _FARTHEST if self._solver.linkage.looped else LARGEST
         if abs(travel) > farthest:
             raise InputError(
                 f"{self.model.dof_names[index]!r} is sent {abs(travel):g} away. "

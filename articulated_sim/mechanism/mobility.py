@@ -7,7 +7,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from articulated_sim.engine.inputs import Mask
-from articulated_sim.engine.worlds import links
 from articulated_sim.mechanism.linkage import Linkage, independent, null_space, tied
 from articulated_sim.mechanism.solution import Solution
 from articulated_sim.model.rotations import Array
@@ -70,10 +69,10 @@ def idle_spins(
 ) -> tuple[Array, list[str]]:
     """Return the velocities (coordinates, k) in loops that move no joint, and a link for each."""
     model, basis = linkage.model, linkage.freedom(rows, free & tied(rows))
-    if not basis.size or not linkage.world.layout.looped:
+    if not basis.size or not linkage.looped:
         return basis[:, :0], []
     linkage.lay_out(positions)
-    poses = links.poses(linkage.world)
+    poses = linkage.poses()
     anchors = [
         (model.link_index(link), frame)
         for joint in model.joints
@@ -82,7 +81,5 @@ def idle_spins(
     ]
     shifts = [linkage.jacobian(i, poses[i, :3] @ (*f.position, 1))[:3] @ basis for i, f in anchors]
     basis = basis @ null_space(np.vstack(shifts) / linkage.length)
-    spins = np.vstack(
-        [linkage.jacobian(i, pose[:3, 3])[3:] @ basis for i, pose in enumerate(poses)]
-    )
+    spins = linkage.spins() @ basis
     return basis, [model.link_names[row // 3] for row in independent(spins, least=0.1, floor=1e-3)]

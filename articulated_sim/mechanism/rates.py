@@ -21,7 +21,7 @@ def follow(linkage: Linkage, rows: Array, free: Mask, rates: Array, drift: Array
 def drift(linkage: Linkage, positions: Array, velocities: Array) -> Array | float:
     """Return how fast ``rows @ velocities`` grows while the velocities stay as they are."""
     speed = abs(velocities / linkage.units).max(initial=0.0)
-    if not speed or not linkage.world.layout.looped:
+    if not speed or not linkage.looped:
         return 0.0
     time = _STEP / speed
     ahead, behind = (linkage.rows(linkage.moved(positions, t * velocities)) for t in (time, -time))

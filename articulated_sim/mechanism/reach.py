@@ -13,9 +13,6 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from articulated_sim.engine import inputs as checks
-from articulated_sim.engine.tables.pursuit import HEADING, ITERATIONS, POSITIONS, REPORT
-from articulated_sim.engine.worlds import links
-from articulated_sim.engine.worlds.linearisation import linearise
 from articulated_sim.errors import InputError, ModelError
 from articulated_sim.mechanism.solution import Solution
 from articulated_sim.model.findings import Finding, Severity
@@ -110,16 +107,13 @@ class _Descent:
         self._origin, self._target = origin, target
         self._solver, self._linkage = origin._inputs.solver, origin._inputs.linkage
         linkage, self._hold = self._linkage, origin._inputs.hold(())
-        memory, count = linkage.world.memory, linkage.count
-        hard = (memory.limit_stiffness + memory.limit_damping)[:count] == 0
-        hard &= ~linkage.world.locked
-        self._lower = np.where(hard, memory.lower[:count], -np.inf)
-        self._upper = np.where(hard, memory.upper[:count], np.inf)
+        hard = linkage.hard & ~linkage.locked
+        self._lower = np.where(hard, linkage.lower, -np.inf)
+        self._upper = np.where(hard, linkage.upper, np.inf)
         self._drives = np.flatnonzero(self._hold.mask)
-        self._tied = bool(len(memory.rows) or len(memory.balls))
         self._steps = 0
         state = origin._state.copy()
-        state[HEADING] *= origin._hold.goals is self._hold.goals
+        linkage.heading_in(state)[:] *= origin._hold.goals is self._hold.goals
         self.first = self._judge(state, origin.residual if origin.converged else math.inf)
 
     def reached(self, trial: _Trial) -> bool:
@@ -127,8 +121,8 @@ class _Descent:
 
     def _judge(self, state: Array, residual: float) -> _Trial:
         target = self._target
-        self._linkage.lay_out(state[POSITIONS, : self._linkage.count])
-        pose = links.poses(self._linkage.world, target.link)
+        self._linkage.lay_out(self._linkage.positions_in(state))
+        pose = self._linkage.poses(target.link)
         error = target.position - pose[:3, :3] @ target.point - pose[:3, 3]
         if target.rotation is not None:
             error = np.append(error, _LEVER * vector_from_matrix(target.rotation @ pose[:3, :3].T))
@@ -147,19 +141,20 @@ class _Descent:
     def _linearised(self, trial: _Trial) -> tuple[Array, Array]:
         """Return how the link and how every coordinate move, for a unit move of each drive."""
         linkage, target, drives = self._linkage, self._target, self._drives
-        positions = trial.state[POSITIONS, : linkage.count]
+        positions = linkage.positions_in(trial.state)
         motions = rates = np.eye(linkage.count)[:, drives]
-        if self._tied:
+        if not linkage.direct:
             motions = linkage.unit_motions(positions, self._hold.mask)
-            rates = linearise(linkage.world).jacobian @ motions
+            rates = linkage.rate_jacobians(positions)[0] @ motions
         linkage.lay_out(positions)
-        jacobian = linkage.jacobian(target.link, target.position - trial.error[:3]) @ motions
+        point = target.position - trial.error[:3] if target.point.any() else None
+        jacobian = linkage.jacobian(target.link, point) @ motions
         jacobian[3:] *= _LEVER
         return jacobian[: len(trial.error)] * linkage.units[drives], rates * linkage.units[drives]
 
     def _step(self, trial: _Trial, jacobian: Array, rates: Array, damping: float) -> Array:
         """Return the damped least-squares step, with each limit that it would pass as a wall."""
-        positions = trial.state[POSITIONS, : self._linkage.count]
+        positions = self._linkage.positions_in(trial.state)
         below, above = self._lower - positions, self._upper - positions
         normal = jacobian.T @ jacobian + damping * np.eye(jacobian.shape[1])
         right, walls = jacobian.T @ trial.error, np.zeros(len(positions), bool)
@@ -198,22 +193,21 @@ class _Descent:
     def postures(self) -> Iterator[_Trial]:
         """Yield the same random postures every time, of the drives that move the link."""
         linkage, drives, random = self._linkage, self._drives, np.random.default_rng(0)
-        here, span = self.first.state[POSITIONS, drives], math.pi * linkage.units[drives]
+        here, span = linkage.positions_in(self.first.state)[drives], math.pi * linkage.units[drives]
         lower, upper = self._lower[drives], self._upper[drives]
         lower = np.where(lower > -np.inf, lower, here - span)
         upper = np.where(upper < np.inf, upper, np.maximum(here, lower) + span)
-        layout = linkage.world.layout
-        count = _POSTURES // 4 if layout.looped else _POSTURES
+        count = _POSTURES // 4 if linkage.looped else _POSTURES
         useful = abs(self._linearised(self.first)[0]).max(axis=0, initial=0.0) > 1e-9
-        useful |= np.isin(drives, layout.columns(int(layout.link_bodies[self._target.link]))[0])
+        useful |= linkage.carriers(self._target.link)[drives]
         for _ in range(count if useful.any() else 0):
             yield self._moved(self.first, useful * (random.uniform(lower, upper) - here))
 
     def result(self, trial: _Trial) -> Reach:
         origin, closed = self._origin, trial.residual <= self._solver.tolerance
-        trial.state[REPORT, ITERATIONS] = self._steps
         residual, blame = (trial.residual, None) if closed else (origin.residual, origin.blame)
         result = Reach(origin._inputs, self._hold, trial.state, residual, blame)
+        result.iterations = self._steps
         result.distance, result.angle = _misses(trial.error)
         result.reachable = closed and self.reached(trial)
         result.obstacle = None if result.reachable else self._obstacle(result)

@@ -8,8 +8,6 @@ from typing import TYPE_CHECKING, TypeVar
 
 import numpy as np
 
-from articulated_sim.engine.tables.pursuit import HEADING, ITERATIONS, POSITIONS, REPORT
-from articulated_sim.engine.worlds import links
 from articulated_sim.errors import InputError
 from articulated_sim.mechanism import rates
 from articulated_sim.model.findings import Finding
@@ -47,10 +45,10 @@ class Solution:
         """Whether the residual is within the tolerance."""
         return self.blame is None
 
-    @property
+    @cached_property
     def iterations(self) -> int:
         """How many Newton steps it took."""
-        return int(self._state[REPORT, ITERATIONS])
+        return self._inputs.linkage.iterations_in(self._state)
 
     @property
     def driven(self) -> tuple[str, ...]:
@@ -97,12 +95,12 @@ class Solution:
         """Return a link's pose in the world, shape (4, 4)."""
         linkage = self._inputs.linkage
         linkage.lay_out(self._positions)
-        return links.poses(linkage.world, linkage.model.link_index(link))
+        return linkage.poses(linkage.model.link_index(link))
 
     def link_poses(self) -> Array:
         """Return every link's pose in the world, shape (links, 4, 4)."""
         self._inputs.linkage.lay_out(self._positions)
-        return links.poses(self._inputs.linkage.world)
+        return self._inputs.linkage.poses()
 
     def link_velocity(self, link: str) -> Array:
         """Return the velocity of a link's origin, then its angular velocity, in world axes."""
@@ -114,15 +112,16 @@ class Solution:
         linkage, index = self._inputs.linkage, self._inputs.linkage.model.link_index(link)
         origin = self.link_pose(link)[:3, 3]
         linkage.accelerate(self._positions, self._velocities, self._accelerations)
-        return links.accelerations_at(linkage.world, origin, index)
+        return linkage.accelerations(origin, index)
 
     def _jacobian(self, link: str) -> Array:
         linkage = self._inputs.linkage
-        return linkage.jacobian(linkage.model.link_index(link), self.link_pose(link)[:3, 3])
+        linkage.lay_out(self._positions)
+        return linkage.jacobian(linkage.model.link_index(link))
 
     @property
     def _positions(self) -> Array:
-        return self._state[POSITIONS, : self._inputs.linkage.count]
+        return self._inputs.linkage.positions_in(self._state)
 
     @cached_property
     def _rows(self) -> Array:
@@ -140,7 +139,7 @@ class Solution:
         linkage, held = self._inputs.linkage, self._hold.mask
         if self._given_rates is None:
             return np.zeros(linkage.count)
-        heading = self._state[HEADING, : linkage.count]
+        heading = linkage.heading_in(self._state)
         guess = rates.along_heading(linkage, held, self._given_rates[order], heading)
         return rates.follow(linkage, self._rows, linkage.movable & ~held, guess, drift)
 

@@ -10,16 +10,6 @@ import numpy as np
 
 from articulated_sim._text import si_unit
 from articulated_sim.engine.inputs import Mask
-from articulated_sim.engine.tables.pursuit import (
-    AT_LIMIT,
-    POSITIONS,
-    REPORT,
-    STAY,
-    WIDEST,
-    pursuit,
-)
-from articulated_sim.engine.tables.records import MOVED
-from articulated_sim.engine.worlds.linearisation import misfit
 from articulated_sim.mechanism.linkage import Linkage, independent, tied
 from articulated_sim.model.findings import Finding, Severity
 from articulated_sim.model.rotations import Array
@@ -47,41 +37,34 @@ class Hold(NamedTuple):
 
 
 class Solver:
-    """Runs the kernel on states: arrays of positions, the last heading and the kernel's report."""
+    """Moves states, which are the pursuits of its linkage."""
 
     _misfit = 0.0  # how far rounded joints may hold the loops open [m or rad]
 
     def __init__(self, linkage: Linkage, *, damping: float, tolerance: float | None) -> None:
         self.linkage, self.damping = linkage, damping
-        self.tolerance = max(_TOLERANCE, linkage.world.closure)
-        if linkage.world.closure > _SLIDING:
+        self.tolerance = max(_TOLERANCE, linkage.closure)
+        if linkage.closure > _SLIDING:
             # Near a singular pose, exact joints look like rounded ones. So judge beside it.
             state, residual = self.close(self.regular(linkage.start), self.hold([]))
             if residual <= self.tolerance:
-                linkage.lay_out(state[POSITIONS, : linkage.count])
-                self._misfit = misfit(linkage.world) + residual
+                self._misfit = linkage.misfit(linkage.positions_in(state)) + residual
         self.tolerance = tolerance or max(_TOLERANCE, self._misfit)
 
     def hold(
         self, held: Iterable[int], given: Iterable[int] = (), driven: Iterable[str] = ()
     ) -> Hold:
-        linkage, mask = self.linkage, np.zeros(self.linkage.count, bool)
+        mask = np.zeros(self.linkage.count, bool)
         mask[list(held)] = True
-        memory, locked = linkage.world.memory, linkage.world.locked
-        lower, upper = memory.lower[: linkage.count], memory.upper[: linkage.count]
-        goals = np.where(mask | locked | (linkage.roles == MOVED), STAY, np.nan)
-        goals = np.where(locked & (lower == upper), lower, goals)
-        return Hold(tuple(driven), tuple(given), mask, goals)
+        return Hold(tuple(driven), tuple(given), mask, self.linkage.goals(mask))
 
     def wanted(self, state: Array, hold: Hold) -> Array:
         """Return the goals that keep every held coordinate where it is, and every lock shut."""
-        return np.where(hold.goals == STAY, state[POSITIONS, : self.linkage.count], hold.goals)
+        return np.where(np.isinf(hold.goals), self.linkage.positions_in(state), hold.goals)
 
     def run(self, state: Array, wanted: Array, iterations: int = 0) -> float:
         """Move a state towards the wanted positions, in place, and return the residual."""
-        return self.linkage.world.kernels.pursue(
-            state, wanted, iterations, self.damping, self.tolerance
-        )
+        return self.linkage.pursue(state, wanted, iterations, self.damping, self.tolerance)
 
     def close(self, positions: Array, hold: Hold) -> tuple[Array, float]:
         """Return the closed state nearest to some positions, and its residual."""
@@ -91,10 +74,10 @@ class Solver:
             ways = linkage.freedom(linkage.rows(positions), linkage.movable & ~hold.mask)
             leaders = independent(ways / linkage.units[:, None], floor=1e-2)
             still = self.hold([*np.flatnonzero(hold.mask), *leaders])
-            state = pursuit(positions)
+            state = linkage.pursuit_from(positions)
             if (residual := self.run(state, self.wanted(state, still))) <= self.tolerance:
                 return state, residual
-        state = pursuit(positions)
+        state = linkage.pursuit_from(positions)
         wanted = self.wanted(state, hold)
         for _ in range(8):
             residual = self.run(state, wanted)
@@ -111,19 +94,17 @@ class Solver:
                 return state, residual
             tries.append((state, residual))
         state, residual = min(tries, key=lambda each: np.nan_to_num(each[1], nan=math.inf))
-        if state[REPORT, AT_LIMIT] < 0 and residual < math.inf:
+        if self.linkage.obstacles_in(state)[0] < 0 and residual < math.inf:
             # Steps overshoot a gap that cannot close. Damped this much, they find its least.
             damping, wanted = math.sqrt(self.linkage.length / residual), self.wanted(state, nothing)
-            residual = self.linkage.world.kernels.pursue(
-                state, wanted, 200, damping, self.tolerance
-            )
+            residual = self.linkage.pursue(state, wanted, 200, damping, self.tolerance)
         return state, residual
 
     def _starts(self) -> Iterator[Array]:
         """Yield the start, and then ever wider shakes of it: links drawn in line cannot fold."""
         linkage, random = self.linkage, np.random.default_rng(0)
         yield linkage.start
-        if linkage.world.layout.looped:
+        if linkage.looped:
             shaken = tied(linkage.rows(linkage.start)) & linkage.movable
             for size in np.geomspace(0.02, 2.0, _SHAKES):
                 shake = size * random.normal(size=linkage.count) * linkage.units * shaken
@@ -132,14 +113,14 @@ class Solver:
     def regular(self, positions: Array) -> Array:
         """Return closed positions near these that are neither singular nor at a dead centre."""
         linkage, best = self.linkage, positions
-        if not linkage.world.layout.looped:
+        if not linkage.looped:
             return best
         basis = linkage.freedom(linkage.rows(positions), linkage.movable)
         fewest, random = basis.shape[1], np.random.default_rng(0)
         for _ in range(2 if fewest else 0):
             nudge = _NUDGE * basis @ random.normal(size=basis.shape[1])
             state, residual = self.close(linkage.moved(positions, nudge), self.hold([]))
-            near = state[POSITIONS, : linkage.count]
+            near = linkage.positions_in(state)
             count = linkage.freedoms(linkage.rows(near), linkage.movable)
             if residual <= self.tolerance and count <= fewest:
                 best, fewest = near, count
@@ -152,8 +133,8 @@ class Solver:
 
         From a dead centre the mechanism can fold either way, and Newton's method picks neither.
         """
-        linkage, positions = self.linkage, state[POSITIONS, : self.linkage.count]
-        if not linkage.world.layout.looped:
+        linkage, positions = self.linkage, self.linkage.positions_in(state)
+        if not linkage.looped:
             return state, residual
         extra = linkage.freedom(linkage.rows(positions), linkage.movable & ~hold.mask).sum(axis=1)
         for sign in (1, -1) if extra.any() else ():
@@ -164,23 +145,23 @@ class Solver:
 
     def blame(self, state: Array, wanted: Array, residual: float) -> Finding:
         """Return what stopped a solve that ended in this state."""
-        linkage, memory = self.linkage, self.linkage.world.memory
-        positions = state[POSITIONS, : linkage.count]
+        linkage = self.linkage
+        positions = linkage.positions_in(state)
         lack = np.nan_to_num(abs(wanted - positions))[: linkage.public]
-        limited, widest = (int(state[REPORT, entry]) for entry in (AT_LIMIT, WIDEST))
+        limited, widest = linkage.obstacles_in(state)
         stop = ""
         if lack.max(initial=0.0) > self.tolerance:
             k = limited if 0 <= limited < len(lack) and lack[limited] else int(lack.argmax())
             stop = f"the move stops with {linkage.names[k]} at {round(positions[k], 5) + 0.0:.5g}"
             stop += f", short of {wanted[k]:.6g}"
         if limited >= 0:
-            lower, upper = memory.lower[limited], memory.upper[limited]
+            lower, upper = linkage.lower[limited], linkage.upper[limited]
             name = linkage.names[limited]
             message = f"{name} has the limits [{lower:g}, {upper:g}], so {stop or 'no pose fits'}."
             message += " Stay within reach, or widen the limits."
             return Finding("limit_reached", Severity.WARNING, linkage.owners[limited], message)
         widest = widest if widest >= 0 else int(lack.argmax())
-        what = "tie" if linkage.names[widest].endswith("/tie") else "loop"
+        what = "tie" if widest in linkage.ties else "loop"
         if stop:
             message = (
                 f"Its {what} cannot follow, so {stop}. Stay within reach, drive no more axes than "

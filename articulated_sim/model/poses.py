@@ -1,4 +1,8 @@
-"""Where links lie for given joint positions, by the tree alone: no engine, and no loop solved."""
+"""Where links lie for given joint positions, by the tree alone: no engine, and no loop solved.
+
+The engine has forward kinematics too. This one stays because the readers need poses while a model
+is still being made, and `formats` cannot import the engine.
+"""
 
 from __future__ import annotations
 

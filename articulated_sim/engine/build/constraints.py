@@ -80,6 +80,7 @@ class Constraints:
         self._model, self._bodies, self._coordinates = model, bodies, coordinates
         self.frame_pairs: list[FramePair] = []
         self.ties: list[Tie] = []
+        self.tie_rows: list[int] = []  # the coordinate of each one's error
         self.sums: list[_Sum] = []
 
     def close_loop(self, joint: Joint) -> None:
@@ -95,8 +96,10 @@ class Constraints:
             labels, axes = ("rx", "rz"), _UNIVERSAL_AXES
         free = dict(zip(labels, entries, strict=True))
         readings = [
-            free[axis] if axis in free else self._add(joint.name, f"locked {axis}", _LOCKED)
-            for axis in _SIX
+            free[axis]
+            if axis in free
+            else self._add(joint.name, f"locked {axis}", _LOCKED, turns=k > 2)
+            for k, axis in enumerate(_SIX)
         ]
         if joint.type in BALL_TYPES:
             self._coordinates.balls.append(readings[3])
@@ -107,7 +110,7 @@ class Constraints:
         if cone := joint.cone:
             spring = {k: v for k, v in dataclasses.asdict(cone).items() if "swing" not in k}
             dof = Dof(limit=Limit(upper=0.0, **spring))
-            self._measure_joint(CONE, joint, [self._add(joint.name, "cone", dof)])
+            self._measure_joint(CONE, joint, [self._add(joint.name, "cone", dof, turns=True)])
         if joint.distance_limit:
             dof = Dof(limit=joint.distance_limit)
             self._measure_joint(DISTANCE, joint, [self._add(joint.name, "distance", dof)])
@@ -125,15 +128,23 @@ class Constraints:
         else:
             self._tie(coupling)
 
-    def _add(self, owner: str, axis: str, dof: Dof) -> int:
-        return self._coordinates.add(owner, axis, dof, CURVED)
+    def _add(self, owner: str, axis: str, dof: Dof, *, turns: bool = False) -> int:
+        return self._coordinates.add(owner, axis, dof, CURVED, turns=turns)
 
     def _sum(
-        self, owner: str, axis: str, dof: Dof, weights: dict[int, float], offset: float
-    ) -> None:
+        self,
+        owner: str,
+        axis: str,
+        dof: Dof,
+        weights: dict[int, float],
+        offset: float,
+        *,
+        turns: bool = False,
+    ) -> int:
         curved = any(self._coordinates.roles[k] == CURVED for k in weights)
-        k = self._coordinates.add(owner, axis, dof, CURVED if curved else LINEAR)
+        k = self._coordinates.add(owner, axis, dof, CURVED if curved else LINEAR, turns=turns)
         self.sums.append(_Sum(k, weights, offset))
+        return k
 
     def _measure_joint(
         self, kind: int, joint: Joint, readings: list[int], axes: Array | None = None
@@ -168,7 +179,8 @@ class Constraints:
                 gains = {"stiffness": rate * rate, "damping": 2 * tie.damping_ratio * rate}
                 dof = Dof(drive=Drive(**gains, target=0.0, mode=DriveMode.ACCELERATION))
         self.ties.append(Tie(follower, leader, ratio, offset, dof is _LOCKED))
-        self._sum(tie.follower, "tie", dof, {follower: 1.0, leader: -ratio}, -offset)
+        weights, turns = {follower: 1.0, leader: -ratio}, self._coordinates.turns[follower]
+        self.tie_rows.append(self._sum(tie.follower, "tie", dof, weights, -offset, turns=turns))
 
     @cached_property
     def _start_poses(self) -> dict[Node, Array]:

@@ -8,21 +8,22 @@ from articulated_sim.model.model import Model
 
 
 class Coordinates:
-    """For each coordinate, its law, its role, a name for messages and the part that owns it."""
+    """For each coordinate, its law, role, name and owner, and whether it is an angle."""
 
     def __init__(self, model: Model) -> None:
         self.dofs, self.names = list(model.dofs), list(model.dof_names)
         self.owners = [joint.name for joint in model.all_joints for _ in joint.dofs]
-        self.roles = [FROZEN] * len(self.dofs)
+        self.roles, self.turns = [FROZEN] * len(self.dofs), list(model.dof_turns)
         self.balls: list[int] = []  # the first of each three that are a rotation vector
 
     def __len__(self) -> int:
         return len(self.dofs)
 
-    def add(self, owner: str, axis: str, dof: Dof, role: float) -> int:
+    def add(self, owner: str, axis: str, dof: Dof, role: float, *, turns: bool) -> int:
         """Add an internal coordinate, and return its index."""
         self.dofs.append(dof)
         self.names.append(f"{owner}/{axis}")
         self.owners.append(owner)
         self.roles.append(role)
+        self.turns.append(turns)
         return len(self) - 1

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from functools import cache, cached_property
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -97,7 +97,6 @@ class Layout:
         if leave_out_overlaps(model, self.colliders, self.bodies, self.allocate):
             self.tables |= self.colliders.tables()
         self.touches = bool(self.colliders.pairs.any())
-        self.columns = cache(self._columns)
 
     def _claim_coordinates(self, branch: Branch) -> int:
         coordinates, first = self.coordinates, 0
@@ -110,7 +109,8 @@ class Layout:
             role = MOVED if branch.mount is Mount.KINEMATIC else TREE
             start = free_coordinates((self.model.link(branch.link).pose or IDENTITY).matrix)
             for axis, position in zip(AXIS_LABELS[JointType.FREE], start.tolist(), strict=True):
-                coordinates.add(branch.link, axis, Dof(position=position), role)
+                turns = len(coordinates) >= first + 3
+                coordinates.add(branch.link, axis, Dof(position=position), role, turns=turns)
         return first
 
     def _dynamic_bodies(self) -> NDArray[np.bool_]:
@@ -121,7 +121,7 @@ class Layout:
             dynamic.append(own or dynamic[draft.mount.body])
         return np.array(dynamic)
 
-    def _columns(self, body: int) -> tuple[NDArray[np.intp], NDArray[np.intp], NDArray[np.bool_]]:
+    def columns(self, body: int) -> tuple[NDArray[np.intp], NDArray[np.intp], NDArray[np.bool_]]:
         """Return the coordinates that move a body, with the body of each and whether it slides."""
         drafts = self.bodies.drafts
         found = [
@@ -131,6 +131,16 @@ class Layout:
         ]
         coordinates, bodies, slides = np.array(found, np.intp).reshape(-1, 3).T
         return coordinates, bodies, slides.astype(bool)
+
+    @cached_property
+    def support(self) -> tuple[Array, NDArray[np.intp], NDArray[np.bool_]]:
+        """For each coordinate: 1 for each link that it moves, its body, and whether it slides."""
+        moves = np.zeros((len(self.coordinates), len(self.link_bodies)))
+        bodies, slides = np.zeros(len(moves), np.intp), np.zeros(len(moves), bool)
+        for link, body in enumerate(self.link_bodies.tolist()):
+            columns, bodies[columns], slides[columns] = self.columns(body)
+            moves[columns, link] = 1.0
+        return moves, bodies, slides
 
     @cached_property
     def least_inertias(self) -> dict[int, float]:

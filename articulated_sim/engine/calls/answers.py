@@ -75,9 +75,9 @@ class Answers(dict[Question, Answer]):
     def _zeros(self, shape: tuple[int, ...]) -> Array:
         return aligned_zeros(int(np.prod(shape)), self._item).reshape(*shape, *self._item.shape)
 
-    def whole(self, name: str, given: Any = 0.0) -> Array:
+    def whole(self, question: Question, given: Any = 0.0) -> Array:
         """Return a query's result over all coordinates, as a view that the next asking changes."""
-        answer = self[name]
+        answer = self[question]
         answer.whole.given[:] = given
         answer.run()
         answer.whole.given[:] = 0.0

@@ -79,6 +79,10 @@ class Compiled:
         return self._bind(queries.update_bodies)
 
     @cached_property
+    def write_laws(self) -> Call:
+        return self._bind(queries.write_laws)
+
+    @cached_property
     def search_contacts(self) -> Call:
         return self._bind(search)
 

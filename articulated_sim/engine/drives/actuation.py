@@ -101,11 +101,11 @@ def _start_and_ties(model: Model) -> tuple[Array, Array, float]:
             follower, leader = map(model.dof_index, (coupling.follower, coupling.leader))
             rows.append(np.eye(1, count, follower) - ratio * np.eye(1, count, leader))
     if model.tree.loops:
-        from articulated_sim.engine.kinematics import Kinematics
+        from articulated_sim.engine.analysis import Multibody
 
-        kinematics = Kinematics(model)
-        rows.append(kinematics.constraints()[1])
-        positions, closure = np.array(kinematics.positions), kinematics.world.closure
+        multibody = Multibody(model)
+        rows.append(multibody.hard_rows(multibody.start)[0][:, :count])
+        positions, closure = multibody.start[:count], multibody.closure
     return positions, np.vstack([np.zeros((0, count)), *rows]), closure
 
 

@@ -8,6 +8,7 @@ that are always zero are never written. A query returns whether its input was fi
 from __future__ import annotations
 
 from articulated_sim.engine.physics.aba import accelerate_tree, factor_tree, last_coordinate
+from articulated_sim.engine.physics.joint_laws import prepare_laws
 from articulated_sim.engine.physics.kinematics import (
     load_bodies,
     move_bodies,
@@ -50,6 +51,17 @@ def update_bodies(w: Workspace) -> None:
     """Find the bodies' poses, twists and bias accelerations."""
     place_bodies(w)
     move_bodies(w)
+
+
+@entry
+def write_laws(w: Workspace) -> None:
+    """Write the joint laws' lines for a step from this state, with no applied effort."""
+    c = packed(w)
+    copy(c.positions, c.start_positions)
+    copy(c.velocities, c.start_velocities)
+    copy(c.target_velocities, c.wanted_velocities)
+    fill(c.wanted_efforts, 0.0)
+    prepare_laws(w)
 
 
 @inline

@@ -47,10 +47,8 @@ def hard_rows(world: World) -> tuple[Array, Array, list[int]]:
     There is a row for each locked coordinate, and one that ties each entry of a loop joint to the
     tree. Columns are all coordinates; those of hidden rows are zero.
     """
-    memory, (positions, jacobian, own) = world.memory, linearise(world)
-    roles, lower, upper = (
-        table[: memory.count] for table in (memory.roles, memory.lower, memory.upper)
-    )
+    positions, jacobian, own = linearise(world)
+    roles, lower, upper = map(world.table, ("roles", "lower", "upper"))
     locks = np.flatnonzero(world.locked & (roles != FROZEN))
     entries = np.flatnonzero(roles[: world.layout.public] == CURVED)
     lock_gaps = np.where(lower == upper, positions - np.where(world.locked, lower, 0.0), 0.0)
@@ -76,15 +74,12 @@ def misfit(world: World) -> float:
 
 def widest_gap(world: World) -> float:
     """Return the greatest distance by which any loop joint is apart [m]."""
-    memory, widest = world.memory, 0.0
+    widest = 0.0
     if not world.layout.tree.loops:
         return widest
     with world.borrowed():
         world.kernels.measure_rows()
-        q, count = world.positions, memory.count
-        lower, upper = memory.lower[:count], memory.upper[:count]
-        hard = (memory.limit_stiffness + memory.limit_damping)[:count] == 0
-        excess = np.where(hard & (lower <= upper), q - np.clip(q, lower, upper), 0.0)
+        excess = world.overruns() * world.hard
     for each in world.layout.constraints.frame_pairs:
         if each.kind == DISTANCE or len(each.readings) == 6:
             widest = max(widest, float(np.linalg.norm(excess[each.readings[:3]])))
@@ -93,4 +88,4 @@ def widest_gap(world: World) -> float:
 
 def is_row(world: World) -> Mask:
     """Return which coordinates follow from the tree's."""
-    return world.memory.roles[: world.memory.count] >= LINEAR
+    return world.table("roles") >= LINEAR

@@ -1,4 +1,4 @@
-"""The poses, twists, Jacobians and momenta of links, from those of the bodies that carry them."""
+"""The poses, twists and momenta of links, from those of the bodies that carry them."""
 
 from __future__ import annotations
 
@@ -18,6 +18,13 @@ def wrench_about_origin(wrenches: Array, points: Array) -> Array:
     return np.concatenate([wrenches[..., :3], torques], axis=-1)
 
 
+def twists_at(twists: Array, arms: Array) -> Array:
+    """Move twists or accelerations (..., 6) to points that are this far from their own."""
+    moved = twists.copy()
+    moved[..., :3] += cross(twists[..., 3:], arms)
+    return moved
+
+
 def poses(world: World, links: Any = slice(None)) -> Array:
     """Return the 4x4 poses of the links with these indices. The bodies must be up to date."""
     carriers = world.memory.poses[world.layout.link_bodies[links]]
@@ -30,9 +37,7 @@ def poses(world: World, links: Any = slice(None)) -> Array:
 def motions_at(world: World, motions: Array, points: Array, links: Any = slice(None)) -> Array:
     """Move the bodies' twists or accelerations to a point on each link."""
     bodies = world.layout.link_bodies[links]
-    moved = motions[bodies].copy()
-    moved[..., :3] += cross(moved[..., 3:], points - world.memory.poses["position"][bodies])
-    return moved
+    return twists_at(motions[bodies], points - world.memory.poses["position"][bodies])
 
 
 def accelerations_at(world: World, points: Array, links: Any = slice(None)) -> Array:
@@ -46,36 +51,37 @@ def accelerations_at(world: World, points: Array, links: Any = slice(None)) -> A
     return result
 
 
-def jacobian(world: World, link: int, point: Array) -> Array:
-    """Return the map (6, coordinates) from velocities to a link's twist at a point."""
-    memory = world.memory
-    columns, bodies, slides = world.layout.columns(int(world.layout.link_bodies[link]))
-    axes, result = memory.axes[columns], np.zeros((6, memory.count))
-    swings = cross(axes, point - memory.poses["position"][bodies])
-    result[:3, columns] = np.where(slides, axes.T, swings.T)
-    result[3:, columns] = np.where(slides, 0.0, axes.T)
-    return result
+def generalised(world: World, wrenches: Array) -> Array:
+    """Return the efforts that wrenches on the links, about the origin, put on the tree."""
+    carried, bodies, slides = world.layout.support
+    total = wrench_about_origin(carried @ wrenches, -world.memory.poses["position"][bodies])
+    along = np.where(slides[:, None], total[:, :3], total[:, 3:])
+    return np.einsum("ki,ki->k", world.table("axes"), along)
 
 
 class Motion:
-    """Each link at its centre of mass, in world axes. The bodies must be up to date."""
+    """Links, or other masses on them, each at its centre. The bodies must be up to date."""
 
-    def __init__(self, world: World) -> None:
-        self.poses = poses(world)
-        self.masses, centers, inertias = world.mass_properties
+    def __init__(self, world: World, links: Any = slice(None), masses: Any = None) -> None:
+        self._world, self._links, self.poses = world, links, poses(world, links)
+        self.masses, centers, inertias = masses or world.mass_properties
         rotations = self.poses[:, :3, :3]
         self.centers = self.poses[:, :3, 3] + np.einsum("lij,lj->li", rotations, centers)
         self.inertias = rotations @ inertias @ rotations.swapaxes(1, 2)
-        self.twists = motions_at(world, world.memory.twists, self.centers)
-        self.momenta = self.times_inertia(self.twists)
+        self.twists = motions_at(world, world.memory.twists, self.centers, links)
+        self.momenta = self._times_inertia(self.twists)
 
-    def times_inertia(self, motions: Array) -> Array:
+    def _times_inertia(self, motions: Array) -> Array:
         angular = np.einsum("lij,lj->li", self.inertias, motions[:, 3:])
         return np.concatenate([self.masses[:, None] * motions[:, :3], angular], axis=1)
 
-    @property
-    def center_of_mass(self) -> Array:
-        return self.masses @ self.centers / (self.masses.sum() or 1.0)
+    def needs(self, gravity: Array) -> Array:
+        """Return the wrench at each centre that its acceleration takes, by Newton and Euler."""
+        accelerations = accelerations_at(self._world, self.centers, self._links)
+        accelerations[:, :3] -= gravity
+        needed = self._times_inertia(accelerations)
+        needed[:, 3:] += cross(self.twists[:, 3:], self.momenta[:, 3:])
+        return needed
 
 
 def energy(world: World) -> float:
@@ -88,8 +94,7 @@ def energy(world: World) -> float:
     with world.borrowed():
         if memory.stiffness[world.layout.public :].any() or memory.limit_stiffness.any():
             world.kernels.measure_rows()
-        q, lower, upper = world.positions, memory.lower[:count], memory.upper[:count]
-        excess = np.where(lower <= upper, q - np.clip(q, lower, upper), 0.0)
+        q, excess = world.positions, world.overruns()
         hidden = np.arange(count) >= world.layout.public
         tendon = hidden & (memory.acceleration_drive[:count] == 0)
         stored = tendon * memory.stiffness[:count] * (q - memory.targets[:count]) ** 2

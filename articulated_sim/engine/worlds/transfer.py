@@ -106,12 +106,13 @@ class Transfer:
         """Change the velocities by the impulse that the links' lost momentum amounts to."""
         memory, count = world.memory, world.memory.count
         world.kernels.update_bodies()
-        motion, impulse = links.Motion(world), np.zeros(count)
+        motion = links.Motion(world)
         momenta = wrench_about_origin(motion.momenta, motion.centers)
+        lost = np.zeros_like(momenta)
         for index, link in enumerate(world.model.links):
             if self._masses.get(link.name) == link.inertia:
-                lost = self._momenta[link.name] - momenta[index]
-                impulse += lost @ links.jacobian(world, index, np.zeros(3))
+                lost[index] = self._momenta[link.name] - momenta[index]
+        impulse = links.generalised(world, lost)
         mass = world.kernels.answers.whole("mass_matrix")
         free = (memory.roles[:count] == TREE) & ~world.locked
         change, *_ = np.linalg.lstsq(mass[free][:, free], impulse[free], rcond=1e-13)

@@ -118,6 +118,20 @@ class World:
         """Which coordinates a hard limit holds still."""
         return self._tuning.locked
 
+    @property
+    def hard(self) -> Any:
+        """Which coordinates have limits that are no springs."""
+        return self.table("limit_stiffness") + self.table("limit_damping") == 0
+
+    def table(self, name: str) -> Array:
+        """Return a table of the coordinates, without its padding."""
+        return getattr(self.memory, name)[: self.memory.count]
+
+    def overruns(self) -> Array:
+        """Return how far each position is past its limits."""
+        q, lower, upper = self.positions, self.table("lower"), self.table("upper")
+        return np.where(lower <= upper, q - np.clip(q, lower, upper), 0.0)
+
     def prepare(self) -> None:
         """Make `advance` and `advance_once` the kernels themselves."""
         self.accept_parameters()

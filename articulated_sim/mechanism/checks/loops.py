@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from articulated_sim._optional import require
-from articulated_sim.engine.worlds.settling import WIDEST_MISFIT
+from articulated_sim.engine.analysis import WIDEST_MISFIT
 from articulated_sim.errors import MissingDependencyError
 from articulated_sim.mechanism.checks.diagnosis import Defect, defect, fixable
 from articulated_sim.model.couplings import Gear, Mimic

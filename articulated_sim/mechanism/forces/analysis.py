@@ -8,13 +8,10 @@ from functools import cached_property
 
 import numpy as np
 
-from articulated_sim.engine.tables.records import TREE
-from articulated_sim.engine.worlds import links
 from articulated_sim.mechanism import rates
 from articulated_sim.mechanism.forces.balance import Balance
 from articulated_sim.mechanism.forces.loads import Load, Loads, Payload, checked_loads
 from articulated_sim.mechanism.forces.masses import estimated_masses, unusable_masses
-from articulated_sim.mechanism.forces.passive import Passive
 from articulated_sim.mechanism.forces.results import AnalysisError, Bearing, Forces
 from articulated_sim.mechanism.inputs import Inputs
 from articulated_sim.mechanism.mobility import idle_spins
@@ -31,7 +28,6 @@ class Analysis:
 
     def __init__(self, inputs: Inputs) -> None:
         self._inputs, self._linkage = inputs, inputs.linkage
-        self._passive = Passive(self._linkage)
 
     @cached_property
     def _masses(self) -> tuple[tuple[Finding, ...], tuple[Finding, ...]]:
@@ -73,7 +69,7 @@ class Analysis:
             return dict(zip(solution.driven, values[drives].tolist(), strict=True))
 
         efforts = by_drive(reactions)
-        external = by_drive(balance.reactions(balance.on_tree(-applied)))
+        external = by_drive(balance.reactions(linkage.on_tree(-applied)))
         findings += self._shared([name for name in efforts if math.isnan(efforts[name])])
         table = self._bearings(balance, needs, reactions + passive) if bearings else {}
         if loose := [name for name, bearing in table.items() if not bearing.determined]:
@@ -88,10 +84,7 @@ class Analysis:
         """Return the state in which idle links do not spin, since nothing turns them."""
         linkage, positions, free = self._linkage, solution._positions, ~solution._hold.mask
         linkage.lay_out(positions)
-        origin = np.zeros(3)
-        spins = np.vstack(
-            [linkage.jacobian(i, origin)[3:] for i in range(len(linkage.model.links))]
-        )
+        spins = linkage.spins()
         undo = idle @ np.linalg.pinv(spins @ idle)
         velocities = solution._velocities - undo @ spins @ solution._velocities
         drift = rates.drift(linkage, positions, velocities)
@@ -99,13 +92,9 @@ class Analysis:
         accelerations = rates.follow(
             linkage, solution._rows, linkage.movable & free, accelerations, drift
         )
-        linkage.lay_out(positions, velocities)
-        bias = links.motions_at(linkage.world, linkage.world.memory.bias_accelerations, origin)
-        return (
-            positions,
-            velocities,
-            accelerations - undo @ (spins @ accelerations + bias[:, 3:].ravel()),
-        )
+        linkage.accelerate(positions, velocities, accelerations)
+        spin_ups = linkage.accelerations(np.zeros(3))[:, 3:].ravel()
+        return positions, velocities, accelerations - undo @ spin_ups
 
     def _balanced(
         self,
@@ -116,19 +105,19 @@ class Analysis:
         accelerations: Array,
     ) -> tuple[Array, Array]:
         """Return the efforts of drives and locks, and the passive ones, by coordinate."""
-        linkage, laws = self._linkage, self._passive
+        linkage = self._linkage
         hidden = np.arange(linkage.count) >= linkage.public
         speeds = np.where(hidden, balance.jacobian @ velocities, balance.own @ velocities)
         gains = balance.own @ accelerations
-        smooth, needed = laws.smooth(positions, speeds, gains), balance.on_tree(needs)
+        needed = linkage.on_tree(needs)
         carried = np.zeros(linkage.count)
         for _ in range(_FRICTION_ROUNDS):
-            passive = smooth + laws.dry(speeds, gains, carried)
+            passive = linkage.passive_efforts(positions, speeds, gains, carried)
             reactions = balance.reactions(needed - passive @ balance.jacobian)
-            if not laws.load_friction.any():
+            if not linkage.load_friction.any():
                 return reactions, passive
             # Friction grows with the load on its joint, and adds to the load on the others.
-            wrenches = balance.bearings(needs, reactions + passive).reshape(-1, 2, 3)
+            wrenches = balance.bearings.wrenches(needs, reactions + passive).reshape(-1, 2, 3)
             counts = [len(joint.dofs) for joint in linkage.model.all_joints]
             before, carried = carried, np.zeros(linkage.count)
             carried[: linkage.public] = np.linalg.norm(wrenches, axis=2).sum(axis=1).repeat(counts)
@@ -137,7 +126,7 @@ class Analysis:
             if carried.max() > 1e100:
                 break
         message = "Its friction grows faster than the load that causes it, so the mechanism jams."
-        subject = linkage.owners[(laws.load_friction * carried).argmax()]
+        subject = linkage.owners[(linkage.load_friction * carried).argmax()]
         raise AnalysisError([Finding("self_locking", Severity.ERROR, subject, message)])
 
     def _unheld(
@@ -153,13 +142,11 @@ class Analysis:
         if not len(balance.slack):
             return
         linkage, units = self._linkage, self._linkage.units
-        needed = balance.on_tree(needs) - passive @ balance.jacobian
+        needed = linkage.on_tree(needs) - passive @ balance.jacobian
         slack = balance.slack / units
         left = slack.T @ (slack @ (needed * units))
         spins = (
-            np.linalg.qr(idle / units[:, None] * (linkage.roles == TREE)[:, None])[0]
-            if spinners
-            else idle
+            np.linalg.qr(idle / units[:, None] * linkage.in_tree[:, None])[0] if spinners else idle
         )
         on_spins = spins @ (spins.T @ left)
         bound = _NEGLIGIBLE * abs(needed * units).max() + 1e-12
@@ -190,8 +177,8 @@ class Analysis:
             yield Finding("overactuated", Severity.WARNING, name, message)
 
     def _bearings(self, balance: Balance, needs: Array, efforts: Array) -> dict[str, Bearing]:
-        model = self._linkage.model
-        columns = balance.bearings(needs, efforts), balance.anchors, balance.loose_directions()
+        model, anchors = self._linkage.model, balance.bearings.frames[:, :3, 3]
+        columns = balance.bearings.wrenches(needs, efforts), anchors, balance.loose_directions()
         rows = list(zip(model.all_joints, *columns, strict=True))
         return {
             joint.name: Bearing(wrench[:3], wrench[3:], anchor, loose)

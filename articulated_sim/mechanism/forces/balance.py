@@ -11,11 +11,8 @@ from functools import cached_property
 
 import numpy as np
 
+from articulated_sim.engine.analysis import IMPLIED
 from articulated_sim.engine.inputs import Mask
-from articulated_sim.engine.tables.records import IMPLIED, TREE
-from articulated_sim.engine.worlds import links, wrenches
-from articulated_sim.engine.worlds.linearisation import linearise
-from articulated_sim.engine.worlds.links import cross, wrench_about_origin
 from articulated_sim.mechanism.forces.loads import Load, Payload
 from articulated_sim.mechanism.linkage import Linkage
 from articulated_sim.model.rotations import Array
@@ -31,6 +28,7 @@ class Balance:
         own: The same for each coordinate from its own velocity; it differs only for balls.
         stresses: Efforts (k, coordinates) that balance each other.
         slack: Velocities of the tree (k, coordinates) that no drive or lock resists.
+        bearings: The joints, which carry the least that the self-stresses allow.
     """
 
     def __init__(
@@ -41,12 +39,10 @@ class Balance:
         velocities: Array,
         accelerations: Array,
     ) -> None:
-        self._linkage, world = linkage, linkage.world
-        world.positions[:], world.velocities[:] = positions, 0.0
-        _, self.jacobian, self.own = linearise(world)
+        self._linkage = linkage
+        self.jacobian, self.own = linkage.rate_jacobians(positions)
         linkage.accelerate(positions, velocities, accelerations)
-        self._motion = links.Motion(world)
-        self._tree, self._reacting = linkage.roles == TREE, driven | world.locked
+        self._tree, self._reacting = linkage.in_tree, driven | linkage.locked
 
         # In natural units an effort is the work of a unit move, so every entry is near 1.
         units = linkage.units
@@ -56,6 +52,7 @@ class Balance:
         self._inverse = (left[:, :rank] / sizes[:rank]) @ right[:rank]
         self.stresses = self._spread(left[:, rank:].T, self._reacting) / units
         self.slack = self._spread(right[rank:], self._tree) * units
+        self.bearings = linkage.bearings(self.stresses)
 
     def _spread(self, values: Array, mask: Mask) -> Array:
         spread = np.zeros((*values.shape[:-1], len(mask)))
@@ -64,36 +61,21 @@ class Balance:
 
     def needs(self, payloads: list[Payload]) -> Array:
         """Return what each link needs against inertia, gravity and drag, about the origin."""
-        world, motion = self._linkage.world, self._motion
-        needs = wrenches.unbalanced(world, motion)
-        for payload in payloads:
-            index = world.model.link_index(payload.link)
-            rotation, spin = motion.poses[index, :3, :3], motion.twists[index, 3:]
-            center = motion.poses[index, :3] @ (*payload.center, 1)
-            inertia = rotation * payload.moments @ rotation.T
-            linear, angular = np.split(links.accelerations_at(world, center, index), 2)
-            force = payload.mass * (linear - world.settings.gravity)
-            torque = inertia @ angular + cross(spin, inertia @ spin)
-            needs[index] += wrench_about_origin(np.concatenate([force, torque]), center)
+        linkage, needs = self._linkage, self._linkage.needs()
+        for load in payloads:
+            index = linkage.model.link_index(load.link)
+            needs[index] += linkage.carrying(index, load.mass, load.center, np.diag(load.moments))
         return needs
 
     def applied(self, loads: list[Load]) -> Array:
         """Return what the loads put on each link, about the origin."""
-        poses = self._motion.poses
-        applied = np.zeros((len(poses), 6))
+        linkage, applied = self._linkage, np.zeros((len(self._linkage.model.links), 6))
         for load in loads:
-            index = self._linkage.model.link_index(load.link)
-            axes = poses[index, :3, :3] if load.local else np.eye(3)
+            pose = linkage.poses(index := linkage.model.link_index(load.link))
+            axes = pose[:3, :3] if load.local else np.eye(3)
             wrench = np.concatenate([axes @ load.force, axes @ load.torque])
-            applied[index] += wrench_about_origin(wrench, poses[index, :3] @ (*load.point, 1))
+            applied[index] += linkage.applied(wrench, pose[:3] @ (*load.point, 1))
         return applied
-
-    def on_tree(self, needs: Array) -> Array:
-        """Return the efforts on the tree's coordinates that give the links these wrenches."""
-        memory, (carried, bodies, slides) = self._linkage.world.memory, self._linkage.support
-        total = wrench_about_origin(carried @ needs, -memory.poses["position"][bodies])
-        along = np.where(slides[:, None], total[:, :3], total[:, 3:])
-        return np.einsum("ki,ki->k", memory.axes[: len(bodies)], along) * self._tree
 
     def reactions(self, needed: Array) -> Array:
         """Return the least efforts of the drives and the locks that give these on the tree."""
@@ -105,35 +87,11 @@ class Balance:
         """The coordinates whose efforts a self-stress changes."""
         return np.linalg.norm(self.stresses * self._linkage.units, axis=0) > _SIGNIFICANT
 
-    @cached_property
-    def anchors(self) -> Array:
-        """The origin of each joint's child frame, shape (joints, 3)."""
-        return wrenches.child_frames(self._linkage.world, self._motion.poses)[:, :3, 3]
-
-    def _transmitted(self, needs: Array, efforts: Array) -> Array:
-        world = self._linkage.world
-        carried = wrenches.transmit(world, needs, wrenches.on_readings(world, efforts))
-        return wrench_about_origin(carried, -self.anchors)
-
-    @cached_property
-    def _modes(self) -> Array:
-        """An orthonormal basis (k, joints * 6) of the self-stresses' joint wrenches."""
-        modes = self._transmitted(np.zeros((len(self._motion.poses), 6)), self.stresses)
-        _, sizes, basis = np.linalg.svd(modes.reshape(len(modes), -1), full_matrices=False)
-        return basis[sizes > 1e-6 * sizes[0]]
-
-    def bearings(self, needs: Array, efforts: Array) -> Array:
-        """Return the least joint wrenches (joints, 6) at the anchors, in world axes."""
-        carried = self._transmitted(needs, efforts)
-        if len(self.stresses):
-            carried -= (self._modes @ carried.ravel() @ self._modes).reshape(-1, 6)
-        return carried
-
     def loose_directions(self) -> list[Array]:
         """Return for each joint the orthonormal wrenches (k, 6) that self-stresses can add."""
-        if not len(self.stresses) or not len(self._modes):
-            return [np.zeros((0, 6))] * len(self.anchors)
-        by_joint = self._modes.reshape(len(self._modes), -1, 6).swapaxes(0, 1)
+        if not len(modes := self.bearings.modes):
+            return [np.zeros((0, 6))] * len(self.bearings.frames)
+        by_joint = modes.reshape(len(modes), -1, 6).swapaxes(0, 1)
         _, sizes, directions = np.linalg.svd(by_joint, full_matrices=False)
         return [rows[size > _SIGNIFICANT] for rows, size in zip(directions, sizes, strict=True)]
 

@@ -1,4 +1,9 @@
-"""Making a state that was set by hand agree with the loops."""
+"""Making a state that was set by hand agree with the loops, by geometry alone.
+
+`aim`, `factor` and `correct` are the one Gauss-Newton step. `assemble` jumps with it to the nearest
+closed pose, and continuation.py walks with it along a branch. Neither needs masses, as the
+projection after a step does.
+"""
 
 from __future__ import annotations
 
