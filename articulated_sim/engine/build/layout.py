@@ -22,7 +22,7 @@ from articulated_sim.engine.tables.records import MOVED, TREE, Anchor
 from articulated_sim.engine.tables.workspace import TABLES
 from articulated_sim.engine.target import ONE_WORLD, Target
 from articulated_sim.model.couplings import SpatialTendon
-from articulated_sim.model.dof import Dof
+from articulated_sim.model.dof import Dof, Drive
 from articulated_sim.model.findings import Finding, Severity
 from articulated_sim.model.frame import IDENTITY
 from articulated_sim.model.joint import AXIS_LABELS, JointType
@@ -97,6 +97,8 @@ class Layout:
         if leave_out_overlaps(model, self.colliders, self.bodies, self.allocate):
             self.tables |= self.colliders.tables()
         self.touches = bool(self.colliders.pairs.any())
+        table = self.tables["bodies"]
+        table["thickness"], table["extent"] = self.colliders.thicknesses(len(table))
 
     def _claim_coordinates(self, branch: Branch) -> int:
         coordinates, first = self.coordinates, 0
@@ -108,9 +110,11 @@ class Layout:
             first = self.free_links[branch.link] = len(coordinates)
             role = MOVED if branch.mount is Mount.KINEMATIC else TREE
             start = free_coordinates((self.model.link(branch.link).pose or IDENTITY).matrix)
-            for axis, position in zip(AXIS_LABELS[JointType.FREE], start.tolist(), strict=True):
-                turns = len(coordinates) >= first + 3
-                coordinates.add(branch.link, axis, Dof(position=position), role, turns=turns)
+            speeds = self.model.link(branch.link).velocity if role == MOVED else (0.0,) * 6
+            for axis, q, v in zip(AXIS_LABELS[JointType.FREE], start.tolist(), speeds, strict=True):
+                drive = Drive(target_velocity=v) if v else None
+                dof = Dof(position=q, velocity=v, drive=drive)
+                coordinates.add(branch.link, axis, dof, role, turns=len(coordinates) >= first + 3)
         return first
 
     def _dynamic_bodies(self) -> NDArray[np.bool_]:
@@ -214,4 +218,7 @@ class Layout:
                 memory.numbers(name)[:] = np.reshape(values, (-1, 1))
         for axis in range(3):
             memory.poses["rotation"][0, axis, axis] = 1.0
+        if target.width > 1 and counts["contact"]:
+            own = {name: shared[name] for name in ("options", "charted") if name in shared}
+            memory.accompany(self.allocate(ONE_WORLD, own, contacts))
         return memory
