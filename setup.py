@@ -54,7 +54,7 @@ TEST = [
     "ruff",
     "mypy",
     "types-tqdm",
-    "import-linter>=2.6",
+    "import-linter>=2.18",
     "mujoco",
     "pin",
     "coal",

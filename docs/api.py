@@ -10,7 +10,8 @@ SURFACE = runpy.run_path(str(Path(__file__).resolve().parents[1] / "test/surface
 HEAD = """# API reference
 
 Every [public](code.md#what-is-public) Python name, with `articulated_sim` imported as `asim`.
-`docs/api.py` makes this page from the docstrings."""
+`docs/api.py` makes this page from the docstrings.
+[Derivations](derivations.md) has the equations behind them."""
 
 
 def markdown(docstring):

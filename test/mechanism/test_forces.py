@@ -255,3 +255,12 @@ def test_singular_and_unsolved_poses_are_refused():
     lift = Mechanism(asim.load("scissor_lift"))
     with pytest.raises(AnalysisError, match="limits"):
         lift.holding_forces(lift.solve({"lift": 2.0}))
+
+
+@pytest.mark.parametrize(("position", "velocity"), [(0.1, 2.0), (0.1, -9.0), (0.0, 2.0)])
+def test_a_soft_limit_of_no_width_is_a_spring_and_damper(position, velocity):
+    spring = Limit(0.0, 0.0, stiffness=50.0, damping=3.0)
+    more = effort(carriage(limit=spring), position, velocity) - effort(
+        carriage(), position, velocity
+    )
+    assert more == pytest.approx(50.0 * position + 3.0 * velocity)
