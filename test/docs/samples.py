@@ -42,7 +42,15 @@ def scene(path):
     path.write_text(Arm().text.replace("m_Name: base", "m_Name: left_arm"), "utf-8")
 
 
+CONTROLLERS = """
+arm_controller:
+  ros__parameters:
+    type: joint_trajectory_controller/JointTrajectoryController
+    joints: [shoulder_pan, shoulder_lift, elbow]
+"""
 SAMPLES = {
+    "controllers.yaml": lambda path: path.write_text(CONTROLLERS, "utf-8"),
+    "room.json": lambda path: asim.save(asim.solid_object("floor", asim.Plane(), fixed=True), path),
     "robot.urdf": saved("arm"),
     "house.world": world,
     "robot.prefab": prefab,

@@ -5,6 +5,10 @@ using System.Linq;
 using ArticulatedSim.Core;
 using UnityEngine;
 using Object = UnityEngine.Object;
+#if !UNITY_6000_0_OR_NEWER
+using PhysicsMaterial = UnityEngine.PhysicMaterial;
+using PhysicsMaterialCombine = UnityEngine.PhysicMaterialCombine;
+#endif
 
 namespace ArticulatedSim.Editor
 {
@@ -64,11 +68,26 @@ namespace ArticulatedSim.Editor
                 hull.convex = true;
                 hull.sharedMesh = filter.sharedMesh;
             }
+            if (solid && shape.material != null)
+                part.GetComponent<Collider>().sharedMaterial = Surface(shape.material);
 
             var renderer = part.GetComponent<MeshRenderer>();
             renderer.enabled = drawn;
             if (shape.color.HasValue)
                 renderer.sharedMaterial = Painted(renderer.sharedMaterial, shape.color.Value);
+        }
+
+        static PhysicsMaterial Surface(MaterialRecord record)
+        {
+            var material = new PhysicsMaterial
+            {
+                bounciness = record.bounciness,
+                frictionCombine = record.frictionCombine.SameName<PhysicsMaterialCombine>(),
+                bounceCombine = record.bounceCombine.SameName<PhysicsMaterialCombine>(),
+            };
+            material.staticFriction = record.staticFriction ?? record.dynamicFriction ?? material.staticFriction;
+            material.dynamicFriction = record.dynamicFriction ?? material.staticFriction;
+            return material;
         }
 
         static PrimitiveType Primitive(string type)

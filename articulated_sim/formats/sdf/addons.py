@@ -1,31 +1,24 @@
 """Sensors and plugins, whether an SDF file holds them or a URDF's ``<gazebo>`` tags.
 
 Each is an `Addon`. Its kind picks a function in `SENSORS` or `PLUGINS`, which returns the model
-with it. Any other kind becomes a finding.
+with it. Any other sensor becomes a finding, and any other plugin is kept in `Model.plugins`.
 """
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
 from articulated_sim.errors import ModelError
 from articulated_sim.formats.names import unused_name
+from articulated_sim.formats.plugins import IDLE, read_plugin
 from articulated_sim.formats.report import within
 from articulated_sim.formats.sdf.joints import weld
 from articulated_sim.formats.sdf.scopes import MODEL, Entry, Scope
 from articulated_sim.formats.sdf.tags import Tag
 from articulated_sim.model.couplings import Mimic
 from articulated_sim.model.model import Model
-
-# Those that only report, that every simulator has in it, or that hand the joints to ros2_control.
-_IDLE = re.compile(
-    r"physics|usercommands|scenebroadcaster|contact|navsat|altimeter|magnetometer|airpressure|"
-    r"forcetorque|p3d|state|logrecord|label|realsense.*|.*(sensors?|imu|gps|odometry|publisher)|"
-    r"(.*ros2?)?control"
-)
 
 
 class Addon(NamedTuple):
@@ -47,9 +40,7 @@ class Addon(NamedTuple):
         """A sensor's type, or a plugin's name without what differs between Gazebo's releases."""
         if self.tag.element.tag == "sensor":
             return self.tag.get("type")
-        name = self.tag.get("filename").rpartition("/")[2].lower()
-        name = re.sub(r"^(lib)?((gz|ign|ignition)[-_](sim|gazebo)?\d*|gazebo(_ros)?)?", "", name)
-        return re.sub(r"(-system)?(\.so)?$|[-_]", "", name)
+        return read_plugin(self.tag.element).kind
 
 
 def addons_in(tag: Tag, owner: Entry, scope: Scope) -> Iterator[Addon]:
@@ -59,6 +50,7 @@ def addons_in(tag: Tag, owner: Entry, scope: Scope) -> Iterator[Addon]:
 
 def with_addons(model: Model, addons: Iterable[Addon]) -> Model:
     """Return the model with those that it can hold."""
+    plugins = list(model.plugins)
     for addon in addons:
         tag, what = addon.tag, addon.tag.element.tag
         name = tag.get("name") or tag.get("filename")
@@ -68,14 +60,15 @@ def with_addons(model: Model, addons: Iterable[Addon]) -> Model:
         elif what == "sensor":
             message = f"Its {addon.kind} sensor {name!r} is not simulated."
             tag.report.inform("sensor_ignored", addon.owner.name, message)
-        elif _IDLE.fullmatch(addon.kind):
-            tag.report.skip(f"<plugin> {tag.get('filename')}")
         else:
+            plugins.append(read_plugin(tag.element, addon.scope.prefix))
+            if IDLE.fullmatch(addon.kind):
+                continue
             message = (
                 f"The plugin {name!r} ({tag.get('filename')}) does not run, and moves nothing."
             )
             tag.report.warn("plugin_ignored", addon.owner.name, message)
-    return model
+    return model.replace(plugins=plugins) if plugins else model
 
 
 def _detachable_joint(model: Model, addon: Addon) -> Model:
