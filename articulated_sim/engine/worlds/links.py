@@ -62,7 +62,9 @@ def generalised(world: World, wrenches: Array) -> Array:
 class Motion:
     """Links, or other masses on them, each at its centre. The bodies must be up to date."""
 
-    def __init__(self, world: World, links: Any = slice(None), masses: Any = None) -> None:
+    def __init__(
+        self, world: World, links: Any = slice(None), masses: tuple[Array, ...] = ()
+    ) -> None:
         self._world, self._links, self.poses = world, links, poses(world, links)
         self.masses, centers, inertias = masses or world.mass_properties
         rotations = self.poses[:, :3, :3]
