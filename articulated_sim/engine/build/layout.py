@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from functools import cache, cached_property
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -103,7 +103,6 @@ class Layout:
         table["thickness"], table["extent"] = self.colliders.thicknesses(
             self.tables["body_assemblies"]
         )
-        self.columns = cache(self._columns)
 
     def _claim_coordinates(self, branch: Branch) -> int:
         coordinates, first = self.coordinates, 0
@@ -118,7 +117,8 @@ class Layout:
             speeds = self.model.link(branch.link).velocity if role == MOVED else (0.0,) * 6
             for axis, q, v in zip(AXIS_LABELS[JointType.FREE], start.tolist(), speeds, strict=True):
                 drive = Drive(target_velocity=v) if v else None
-                coordinates.add(branch.link, axis, Dof(position=q, velocity=v, drive=drive), role)
+                dof = Dof(position=q, velocity=v, drive=drive)
+                coordinates.add(branch.link, axis, dof, role, turns=len(coordinates) >= first + 3)
         return first
 
     def _dynamic_bodies(self) -> NDArray[np.bool_]:
@@ -129,7 +129,7 @@ class Layout:
             dynamic.append(own or dynamic[draft.mount.body])
         return np.array(dynamic)
 
-    def _columns(self, body: int) -> tuple[NDArray[np.intp], NDArray[np.intp], NDArray[np.bool_]]:
+    def columns(self, body: int) -> tuple[NDArray[np.intp], NDArray[np.intp], NDArray[np.bool_]]:
         """Return the coordinates that move a body, with the body of each and whether it slides."""
         drafts = self.bodies.drafts
         found = [
@@ -139,6 +139,16 @@ class Layout:
         ]
         coordinates, bodies, slides = np.array(found, np.intp).reshape(-1, 3).T
         return coordinates, bodies, slides.astype(bool)
+
+    @cached_property
+    def support(self) -> tuple[Array, NDArray[np.intp], NDArray[np.bool_]]:
+        """For each coordinate: 1 for each link that it moves, its body, and whether it slides."""
+        moves = np.zeros((len(self.coordinates), len(self.link_bodies)))
+        bodies, slides = np.zeros(len(moves), np.intp), np.zeros(len(moves), bool)
+        for link, body in enumerate(self.link_bodies.tolist()):
+            columns, bodies[columns], slides[columns] = self.columns(body)
+            moves[columns, link] = 1.0
+        return moves, bodies, slides
 
     @cached_property
     def least_inertias(self) -> dict[int, float]:
