@@ -21,6 +21,7 @@ from articulated_sim.engine.physics.kinematics import (
     move_bodies,
     place_bodies,
 )
+from articulated_sim.engine.physics.lanes import leave_behind
 from articulated_sim.engine.physics.language import (
     anywhere,
     by_precision,
@@ -71,8 +72,8 @@ def _follow_lunges(w: Workspace) -> None:
     c = packed(w)
     for _ in range(_MOST_SEARCHES):
         lunges = find_lunges(w)
-        if lane_count(w) > 1:
-            w.behind[0] = maximum(w.behind[0], lunges)
+        if lane_count(w) > 1 and anywhere(lunges != 0.0):
+            leave_behind(w, lunges)
         if lane_count(w) > 1 or not lunges:
             break
         copy(c.velocities, c.tangents)
@@ -135,8 +136,6 @@ def _finish(w: Workspace, doubtful: Number, time: float) -> bool:
         _follow_lunges(w)
     if is_crowded(w):
         return False
-    if lane_count(w) > 1 and anywhere(w.behind[0] != 0.0):
-        copy(w.memory, w.kept_memory)
     record_efforts(w, 0.0, 1.0)
     overloaded, w.residual[0], bounces = _overloaded(w), w.miss[0], c.zero
     if w.options.rebounds:

@@ -29,6 +29,7 @@ from articulated_sim.engine.physics.contact.points import press_bodies
 from articulated_sim.engine.physics.contact.sweeps import sweep_contacts
 from articulated_sim.engine.physics.islands import contact_count, find_islands, is_pile, touches
 from articulated_sim.engine.physics.joint_laws import linearise_laws
+from articulated_sim.engine.physics.lanes import leave_behind
 from articulated_sim.engine.physics.language import (
     anywhere,
     by_precision,
@@ -50,8 +51,8 @@ from articulated_sim.engine.physics.spatial import clip
 from articulated_sim.engine.tables.records import Number, Search
 from articulated_sim.engine.tables.workspace import Workspace
 
-SHARP = 5  # trials on the laws as they are
-_PATIENCE = SHARP
+SHARP = 8  # trials on the laws as they are
+_PATIENCE = 6  # trials in a tile with contacts
 _CLOSING = 4  # trials after the last iteration, to keep within the limits
 _HALVINGS = 6  # of a step, in the line search
 _ESCAPES = 10.0, 2.0  # steps out of a stall: with lagged friction bounds, and with true ones
@@ -132,9 +133,10 @@ def _iterate(w: Workspace, due: Number) -> Number:
             if anywhere(w.searches[island].busy != 0.0):
                 _review(w, island, trial)
                 busy = maximum(busy, w.searches[island].busy)
+        if not anywhere(busy != 0.0):
+            break
         if trial == _patience(w):
-            w.behind[0] = maximum(w.behind[0], busy)
-        if not anywhere(busy != 0.0) or (trial == _patience(w)):
+            leave_behind(w, busy)
             break
         trials += busy
         if update_active_set(w) or w.rounding[0]:

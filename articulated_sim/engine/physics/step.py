@@ -13,6 +13,7 @@ from articulated_sim.engine.physics.energy import balance_energy
 from articulated_sim.engine.physics.integrators import euler, midpoint, rk4, solve_instant
 from articulated_sim.engine.physics.islands import is_crowded
 from articulated_sim.engine.physics.joint_laws import within_limits
+from articulated_sim.engine.physics.lanes import excuse, keep_memory, undo
 from articulated_sim.engine.physics.language import (
     anywhere,
     entry,
@@ -40,7 +41,6 @@ from articulated_sim.engine.tables.records import (
     RETUNED,
     STATUSES,
     TREE,
-    Number,
 )
 from articulated_sim.engine.tables.workspace import PARAMETERS, Workspace
 
@@ -53,26 +53,6 @@ def _note_start(c: Workspace) -> None:
         c.start_positions[k], c.start_velocities[k] = c.positions[k], c.velocities[k]
 
 
-@inline
-def _undo(w: Workspace, worlds: Number) -> None:
-    for k in range(len(w.positions)):
-        w.positions[k] = where(worlds, w.start_positions[k], w.positions[k])
-        w.velocities[k] = where(worlds, w.start_velocities[k], w.velocities[k])
-
-
-@stage
-def _keep_memory(w: Workspace) -> None:
-    copy(w.memory, w.kept_memory)
-
-
-@stage
-def _excuse(w: Workspace, due: Number) -> None:
-    """Where `due` is 0, undo what was run for other lanes since `_keep_memory`."""
-    _undo(w, due == 0.0)
-    for k in range(len(w.kept_memory)):
-        w.memory[k] = where(due == 0.0, w.kept_memory[k], w.memory[k])
-
-
 @stage
 def begin_step(w: Workspace) -> None:
     c = packed(w)
@@ -83,10 +63,10 @@ def begin_step(w: Workspace) -> None:
     if len(w.relative_poses) and anywhere(w.leeway[0] <= 0.0):
         due = where(w.leeway[0] <= 0.0, 1.0, 0.0)
         _note_start(c)
-        _keep_memory(w)
+        keep_memory(w)
         observe(w)
         find_redundant_rows(w)
-        _excuse(w, due)
+        excuse(w, due)
     if len(w.rows):
         combine_rows(w)
     _note_start(c)
@@ -103,7 +83,7 @@ def _diverged(w: Workspace) -> bool:
     lost = (per_world(c, wild) > 0.0) | (w.failed[0] != 0.0)
     if not anywhere(lost):
         return False
-    _undo(w, lost)
+    undo(w, lost)
     fastest = where(w.failed[0] == 0.0, -1.0, math.inf)
     for k in range(len(w.positions)):
         speed, w.efforts[k] = abs(w.velocities[k]), where(lost, 0.0, w.efforts[k])
@@ -120,20 +100,20 @@ def take_step(w: Workspace) -> int:
     begin_step(w)
     if w.options.loads and anywhere(w.age[0] == 0.0):
         due = where(w.age[0] == 0.0, 1.0, 0.0)
-        _keep_memory(w)
+        keep_memory(w)
         for _ in range(2):  # loads lag by a step, so the first step needs some to start from
             solve_instant(w)
-        _excuse(w, due)
+        excuse(w, due)
     w.stepping[0] = 1
     overloaded = (
         euler(w) if integrator == EULER else midpoint(w) if integrator == MIDPOINT else rk4(w)
     )
     w.stepping[0] = 0
     if overloaded and w.watching[0]:
-        _undo(w, True)
+        undo(w, True)
         status = OVERLOADED
     elif is_crowded(w):
-        _undo(w, True)
+        undo(w, True)
         status = CROWDED
     else:
         if len(w.contacts):
@@ -154,7 +134,7 @@ def take_step(w: Workspace) -> int:
         w.unconverged_steps[0] += where(short, 1.0, 0.0)
         w.age[0] += 1.0
         if lane_count(w) > 1 and anywhere(w.behind[0] != 0.0):
-            _excuse(w, 1.0 - w.behind[0])
+            excuse(w, 1.0 - w.behind[0])
     if w.options.charts:
         leave_charts(w, status != CROWDED)
     return status

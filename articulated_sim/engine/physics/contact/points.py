@@ -6,7 +6,7 @@ import math
 
 from articulated_sim.engine.physics.contact.surfaces import contact_axes
 from articulated_sim.engine.physics.islands import contact_bodies, contact_count, touches
-from articulated_sim.engine.physics.language import anywhere, inline, stage, where
+from articulated_sim.engine.physics.language import anywhere, inline, lane_count, stage, where
 from articulated_sim.engine.physics.spatial import (
     copy,
     cross,
@@ -79,11 +79,13 @@ def prepare_contacts(w: Workspace) -> None:
         stop, pair = first + 1, _pair(w, first)
         while stop < count and _pair(w, stop) == pair:
             stop += 1
+        old = old if lane_count(w) == 1 else 0  # each lane has its own list
         while anywhere(old < w.old_contact_count[0]):
-            known = old < w.old_contact_count[0]  # a lane that was reset has none
+            known = old < w.old_contact_count[0]
             if not anywhere(known & (w.old_pairs[old] <= pair)):
                 break
-            _inherit(w, old, first, stop, known & (w.old_pairs[old] == pair))
+            if anywhere(known & (w.old_pairs[old] == pair)):
+                _inherit(w, old, first, stop, known & (w.old_pairs[old] == pair))
             old += 1
         if w.contact_kinds[first] == POINT:
             borne = w.zero
