@@ -38,6 +38,7 @@ EXTRAS = {
     "notebook": ["ipywidgets>=8.1", "pythreejs==2.4.2", "anywidget>=0.9.13", "bqplot>=0.13.1"],
     "plot": ["matplotlib>=3.7"],
     "record": ["mcap>=1.6", "rosbags>=0.11"],
+    "textures": ["pillow>=9.1"],
     "usd": ["usd-core>=25.5.1"],
 }
 TEST = [

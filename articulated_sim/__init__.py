@@ -31,7 +31,15 @@ from articulated_sim.model.motion import Profile, RandomPositions, ReturnToZero
 from articulated_sim.model.noise import Noise
 from articulated_sim.model.objects import solid_object
 from articulated_sim.model.scene import compose, place
-from articulated_sim.model.sensors import Camera, Encoder, ForceTorque, Imu, Lidar, Touch, Tracker
+from articulated_sim.model.sensors import (
+    Camera,
+    Encoder,
+    ForceTorque,
+    FrameSensor,
+    Imu,
+    Lidar,
+    Touch,
+)
 from articulated_sim.model.shapes import (
     Box,
     Capsule,
@@ -101,6 +109,7 @@ __all__ = [
     "FixedTendon",
     "ForceTorque",
     "Frame",
+    "FrameSensor",
     "Friction",
     "FrictionDirection",
     "Gear",
@@ -133,7 +142,6 @@ __all__ = [
     "SpatialTendon",
     "Sphere",
     "Touch",
-    "Tracker",
     "UnknownNameError",
     "Viewer",
     "check",

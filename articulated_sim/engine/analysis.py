@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from articulated_sim.engine.inputs import Mask
+from articulated_sim.engine.sensing.gauges import Gauge
 from articulated_sim.engine.settings import Settings
 from articulated_sim.engine.tables import pursuit
 from articulated_sim.engine.tables.records import FROZEN, IMPLIED, MOVED, TREE
@@ -19,7 +20,7 @@ from articulated_sim.engine.worlds.world import World
 from articulated_sim.model.model import Model
 from articulated_sim.model.rotations import Array
 
-__all__ = ["IMPLIED", "WIDEST_MISFIT", "Multibody"]
+__all__ = ["IMPLIED", "WIDEST_MISFIT", "Gauge", "Multibody"]
 
 _AT_REST = 1e-9  # of the fastest axis's rate: round-off, in an axis that does not move
 

@@ -9,11 +9,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from articulated_sim.engine import inputs
-from articulated_sim.engine.calls.rollouts import checked_tape
+from articulated_sim.engine.calls.rollouts import OUTPUTS, QUERIES, checked_tape
 from articulated_sim.engine.inputs import Mask
 from articulated_sim.engine.parameters import Parameters, Tendons
 from articulated_sim.engine.perception import Perception
 from articulated_sim.engine.progress import Progress
+from articulated_sim.engine.sensing import recording
 from articulated_sim.engine.settings import Backend, Integrator
 from articulated_sim.engine.snapshot import EventKind, Snapshot
 from articulated_sim.engine.tables.workspace import STATE
@@ -224,7 +225,7 @@ class Controls(Perception):
         record: Sequence[str] = ("positions", "velocities"),
         out: Mapping[str, Array] | None = None,
         progress: Progress = None,
-    ) -> dict[str, Array]:
+    ) -> dict[str, Any]:
         """Take a step for each row of the inputs, and return what was recorded after each.
 
         Args:
@@ -235,6 +236,8 @@ class Controls(Perception):
             steps: How many, if there is no input.
             record: Any of "positions", "velocities", "efforts", "limit_efforts" and
                 "friction_efforts". Each comes back by name, with shape ([worlds,] steps, dofs).
+                So do "link_poses", "link_velocities" and "contact_wrenches", in their own shapes.
+                A sensor's name gives its reading, with an axis of samples at its rate.
             out: Arrays to record into, such as an earlier result.
             progress: A function of the steps done and their total, or whether to show them. None
                 shows them in a terminal or a notebook, after two seconds.
@@ -244,9 +247,19 @@ class Controls(Perception):
             "target_velocities": target_velocities,
             "applied_efforts": applied_efforts,
         }
-        tape = checked_tape(self.positions, self.model.dof_names, given, steps, record, out)
-        self._worlds.play(tape, progress)
-        return tape.outputs
+        names = [record] if isinstance(record, str) else record
+        for name in names:
+            inputs.choice(name, (*OUTPUTS, *QUERIES, *self.model.sensor_names), "output")
+        tables, queries = (
+            [name for name in names if name in known] for known in (OUTPUTS, QUERIES)
+        )
+        tape = checked_tape(self.positions, self.model.dof_names, given, steps, tables, out)
+        if len(tables) == len(names):
+            self._worlds.play(tape, progress)
+            return tape.outputs
+        sensors = [name for name in names if name not in (*tables, *queries)]
+        others = recording.record(self._worlds, tape, queries, sensors, self.read, out, progress)
+        return tape.outputs | others
 
     def compile(self) -> None:
         """Compile or load the kernels now, so that no later step waits for them."""

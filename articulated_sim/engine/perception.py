@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 
 from articulated_sim.engine import inputs
 from articulated_sim.engine.queries import Queries
-from articulated_sim.engine.sensing.readings import RayHits
+from articulated_sim.engine.sensing.readings import RayHits, Separation
 from articulated_sim.errors import InputError
 from articulated_sim.model.rotations import Array
 
@@ -93,6 +93,18 @@ class Perception(Queries):
         shape = *worlds.shape, *shape
         return RayHits(
             distances.reshape(shape)[()], links.reshape(shape)[()], normals.reshape(*shape, 3)
+        )
+
+    def distance(self, first: str, second: str) -> Separation:
+        """Return the signed distance between two links' collision shapes, and the nearest points.
+
+        The shapes are as they would collide, whether or not the rules let them.
+        """
+        for link in first, second:
+            self.model.link_index(link)
+        gaps = self._senses.gauge(first, second).measure(self.link_poses())
+        return Separation(
+            gaps.distance[..., 0][()], gaps.points[..., 0, :, :], gaps.normal[..., 0, :]
         )
 
     def _indices(self, links: Names, what: str) -> list[int]:

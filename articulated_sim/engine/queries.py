@@ -5,8 +5,9 @@ from __future__ import annotations
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from articulated_sim.engine import inputs
+from articulated_sim.engine import configurations, inputs
 from articulated_sim.engine.calls.answers import Question
 from articulated_sim.engine.worlds.contacts import penetration
 from articulated_sim.engine.worlds.linearisation import widest_gap
@@ -59,9 +60,21 @@ class Queries:
         """Return the map from `velocities` to `link_velocity`, shape (6, dofs)."""
         return self._ask(("jacobian", link), out)
 
+    def jacobian_rate(self, link: str, *, out: Array | None = None) -> Array:
+        """Return the rate of `jacobian` at the present velocities, shape (6, dofs)."""
+        return self._ask(("jacobian_rate", link), out)
+
     def mass_matrix(self, *, out: Array | None = None) -> Array:
         """Return M, shape (dofs, dofs)."""
         return self._ask("mass_matrix", out)
+
+    def inverse_mass_matrix(self, *, out: Array | None = None) -> Array:
+        """Return the map from efforts to the accelerations that they add, shape (dofs, dofs)."""
+        return self._ask("inverse_mass_matrix", out)
+
+    def coriolis_matrix(self, *, out: Array | None = None) -> Array:
+        """Return C, for which ``C @ velocities`` is `coriolis_forces` and M's rate is C + C'."""
+        return self._ask("coriolis_matrix", out)
 
     def gravity_forces(self, *, out: Array | None = None) -> Array:
         """Return the efforts that hold the tree against gravity [N m or N]."""
@@ -110,6 +123,25 @@ class Queries:
     def momentum(self, *, out: Array | None = None) -> Array:
         """Return the linear momentum [kg m/s], then the angular one about the centre of mass."""
         return inputs.deliver(self._worlds.answer("centroid")[..., :6], out)
+
+    def centroidal_matrix(self, *, out: Array | None = None) -> Array:
+        """Return the map from `velocities` to `momentum`, shape (6, dofs)."""
+        return inputs.deliver(self._worlds.answer("centroidal")[..., :6, :], out)
+
+    def centroidal_matrix_rate(self, *, out: Array | None = None) -> Array:
+        """Return the rate of `centroidal_matrix` at the present velocities, shape (6, dofs)."""
+        return inputs.deliver(self._worlds.answer("centroidal")[..., 6:, :], out)
+
+    def integrate(self, positions: ArrayLike, velocities: ArrayLike, dt: float = 1.0) -> Array:
+        """Return the positions after `dt` [s] at steady velocities, with rotations composed.
+
+        Both have shape (..., dofs). The state stays as it is, and no limit or loop is heeded.
+        """
+        return configurations.integrate(self.model, positions, velocities, dt)
+
+    def difference(self, start: ArrayLike, end: ArrayLike) -> Array:
+        """Return the velocities that `integrate` takes from one of two positions to the other."""
+        return configurations.difference(self.model, start, end)
 
     def energy(self) -> Any:
         """Return the energy of motion, gravity, tendons and soft limits [J], but not of drives."""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
 from numpy.typing import ArrayLike
@@ -10,6 +11,7 @@ from numpy.typing import ArrayLike
 from articulated_sim._fields import LARGEST
 from articulated_sim.engine import inputs as checks
 from articulated_sim.errors import InputError
+from articulated_sim.mechanism.clearance import Surroundings
 from articulated_sim.mechanism.forces.analysis import Analysis
 from articulated_sim.mechanism.inputs import Inputs, Values
 from articulated_sim.mechanism.linkage import Linkage
@@ -164,6 +166,7 @@ class Mechanism:
         point: ArrayLike = (0.0, 0.0, 0.0),
         search: bool = True,
         start: Solution | ArrayLike | None = None,
+        clearance: float | None = None,
     ) -> Reach:
         """Move the drives, within all limits, to bring a link to a target or as near as it gets.
 
@@ -173,11 +176,22 @@ class Mechanism:
             point: The point of the link that is to get there, in its frame [m].
             search: Whether to try other postures if the way from this one is barred.
             start: A solution, or positions for all of `dof_names`, to move from.
+            clearance: The gap [m] that the posture must leave between collision shapes, of the
+                mechanism and of its surroundings. With None, shapes are no obstacle.
         """
-        origin = self.solution if start is None else self._origin(start)
-        result = reach(origin, Target.checked(self.model, link, target, point), search=search)
+        origin, gaps = self.solution if start is None else self._origin(start), None
+        if clearance is not None:
+            if not 0 <= (gap := float(checks.finite(clearance, (), "clearance"))) <= LARGEST:
+                raise InputError(f"clearance is {gap:g}. Give 0 or more, in metres.")
+            gaps = partial(self._surroundings.gaps, gap)
+        goal = Target.checked(self.model, link, target, point)
+        result = reach(origin, goal, search=search, gaps=gaps)
         self.solution = result
         return result
+
+    @cached_property
+    def _surroundings(self) -> Surroundings:
+        return Surroundings(self._solver.linkage)
 
     def mobility(self, solution: Solution | None = None) -> Mobility:
         """Return the degrees of freedom and how they are driven, at a solution or as it stands."""

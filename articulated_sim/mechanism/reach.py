@@ -6,7 +6,7 @@ So a parallel mechanism keeps its assembly branch, as it would under its own mot
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +14,7 @@ from numpy.typing import ArrayLike
 
 from articulated_sim.engine import inputs as checks
 from articulated_sim.errors import InputError, ModelError
+from articulated_sim.mechanism.clearance import NO_GAPS, Gaps
 from articulated_sim.mechanism.solution import Solution
 from articulated_sim.model.findings import Finding, Severity
 from articulated_sim.model.frame import Frame
@@ -24,7 +25,7 @@ _POSTURES = 60  # random ones to try when a descent falls short; a quarter of th
 _MOST_STEPS = 200  # of a descent
 _LONGEST_STEP = 0.7  # of a unit
 _LEVER = 0.3  # m: an error of 1 rad weighs as much as this distance
-_WALL = 1e4  # the weight that keeps a passive axis at its limit
+_WALL = 1e4  # the weight that keeps a passive axis, or a gap, at its limit
 
 
 class Target(NamedTuple):
@@ -58,8 +59,8 @@ class Reach(Solution):
     Attributes:
         distance: From the target [m].
         angle: From the target's rotation [rad]; 0 for a point.
-        reachable: Whether both are within the tolerance.
-        obstacle: If not, the limit that holds it back, or else that the target is too far.
+        reachable: Whether both are within the tolerance, with the clearance that was asked for.
+        obstacle: If not, the link or the limit that holds it back, or that the target is too far.
     """
 
     distance: float
@@ -83,11 +84,14 @@ class _Trial(NamedTuple):
     residual: float
     error: Array  # of position, then of rotation times the lever
     cost: float
+    gaps: Gaps
 
 
-def reach(origin: Solution, target: Target, *, search: bool) -> Reach:
-    """Return the solution nearest to the target."""
-    descent = _Descent(origin, target)
+def reach(
+    origin: Solution, target: Target, *, search: bool, gaps: Callable[[], Gaps] | None = None
+) -> Reach:
+    """Return the solution nearest to the target. `gaps` measures the pose that is laid out."""
+    descent = _Descent(origin, target, gaps)
     best = descent.run(descent.first, patience=1e-3 if search else 1e-6)
     if search and not descent.reached(best):
         for posture in descent.postures():
@@ -103,8 +107,8 @@ def reach(origin: Solution, target: Target, *, search: bool) -> Reach:
 class _Descent:
     """One target, and the drives that can bring the link nearer to it."""
 
-    def __init__(self, origin: Solution, target: Target) -> None:
-        self._origin, self._target = origin, target
+    def __init__(self, origin: Solution, target: Target, gaps: Callable[[], Gaps] | None) -> None:
+        self._origin, self._target, self._gaps = origin, target, gaps
         self._solver, self._linkage = origin._inputs.solver, origin._inputs.linkage
         linkage, self._hold = self._linkage, origin._inputs.hold(())
         hard = linkage.hard & ~linkage.locked
@@ -117,7 +121,7 @@ class _Descent:
         self.first = self._judge(state, origin.residual if origin.converged else math.inf)
 
     def reached(self, trial: _Trial) -> bool:
-        return max(_misses(trial.error)) <= self._solver.tolerance
+        return max(_misses(trial.error)) <= self._solver.tolerance and trial.gaps.are_clear
 
     def _judge(self, state: Array, residual: float) -> _Trial:
         target = self._target
@@ -126,7 +130,9 @@ class _Descent:
         error = target.position - pose[:3, :3] @ target.point - pose[:3, 3]
         if target.rotation is not None:
             error = np.append(error, _LEVER * vector_from_matrix(target.rotation @ pose[:3, :3].T))
-        return _Trial(state, residual, error, float(error @ error))
+        gaps = self._gaps() if self._gaps else NO_GAPS
+        crowding = _WALL * gaps.crowding if gaps.pairs else 0.0
+        return _Trial(state, residual, error, float(error @ error) + crowding, gaps)
 
     def _moved(self, trial: _Trial, step: Array) -> _Trial:
         """Move the drives, as far as the loops and the limits let them go."""
@@ -139,7 +145,7 @@ class _Descent:
         return self._judge(state, residual) if residual <= solver.tolerance else trial
 
     def _linearised(self, trial: _Trial) -> tuple[Array, Array]:
-        """Return how the link and how every coordinate move, for a unit move of each drive."""
+        """Return how the link, then each coordinate and gap, move for a unit of each drive."""
         linkage, target, drives = self._linkage, self._target, self._drives
         positions = linkage.positions_in(trial.state)
         motions = rates = np.eye(linkage.count)[:, drives]
@@ -150,14 +156,19 @@ class _Descent:
         point = target.position - trial.error[:3] if target.point.any() else None
         jacobian = linkage.jacobian(target.link, point) @ motions
         jacobian[3:] *= _LEVER
+        if trial.gaps.pairs:
+            rates = np.vstack([rates, trial.gaps.rates(linkage) @ motions])
         return jacobian[: len(trial.error)] * linkage.units[drives], rates * linkage.units[drives]
 
     def _step(self, trial: _Trial, jacobian: Array, rates: Array, damping: float) -> Array:
         """Return the damped least-squares step, with each limit that it would pass as a wall."""
         positions = self._linkage.positions_in(trial.state)
         below, above = self._lower - positions, self._upper - positions
+        if trial.gaps.pairs:
+            below = np.append(below, -trial.gaps.slacks)
+            above = np.append(above, np.full(len(trial.gaps.pairs), np.inf))
         normal = jacobian.T @ jacobian + damping * np.eye(jacobian.shape[1])
-        right, walls = jacobian.T @ trial.error, np.zeros(len(positions), bool)
+        right, walls = jacobian.T @ trial.error, np.zeros(len(below), bool)
         while True:
             step = np.linalg.solve(normal, right)
             step *= min(1.0, _LONGEST_STEP / (abs(step).max() or 1.0))
@@ -210,14 +221,16 @@ class _Descent:
         result.iterations = self._steps
         result.distance, result.angle = _misses(trial.error)
         result.reachable = closed and self.reached(trial)
-        result.obstacle = None if result.reachable else self._obstacle(result)
+        result.obstacle = None if result.reachable else self._obstacle(result, trial.gaps)
         return result
 
-    def _obstacle(self, result: Reach) -> Finding:
+    def _obstacle(self, result: Reach, gaps: Gaps) -> Finding:
         linkage, positions = self._linkage, result._positions
         link = linkage.model.link_names[self._target.link]
         miss = f"{link} stays {result.distance:.3g} m"
         miss += f" and {result.angle:.3g} rad" * (self._target.rotation is not None)
+        if blocked := gaps.obstacle(linkage, miss):
+            return blocked
         slack = np.minimum(positions - self._lower, self._upper - positions)
         if slack.min(initial=np.inf) < 1e-5:
             k = int(slack.argmin())

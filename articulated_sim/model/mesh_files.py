@@ -9,6 +9,7 @@ from dataclasses import replace
 from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any
+from urllib.parse import unquote
 
 import numpy as np
 
@@ -18,8 +19,11 @@ from articulated_sim._optional import require
 from articulated_sim.errors import ArticulationError, ModelError
 from articulated_sim.model.triangles import (
     Color,
+    Picture,
+    Texture,
     TriangleMesh,
     corners_of,
+    flipped,
     from_stl,
     indexed,
     is_closed,
@@ -48,7 +52,7 @@ def read_mesh_file(path: str, stamp: object) -> tuple[TriangleMesh, ...]:
     if not all(np.isfinite(part.vertices).all() for part in parts):
         raise ModelError(f"The mesh {path} has a vertex that is not finite. {cure}")
     if np.linalg.det(corners := corners_of(parts)).sum() < 0 and is_closed(corners):  # inside out
-        parts = [replace(part, faces=part.faces[:, ::-1].copy()) for part in parts]
+        parts = [flipped(part) for part in parts]
     return tuple(parts)
 
 
@@ -90,15 +94,30 @@ def _trimesh_parts(data: bytes, path: str) -> Iterator[TriangleMesh]:
             # trimesh gives each material of a glTF mesh a node of its own, below the real one.
             split = mesh.metadata.get("from_gltf_primitive")
             owner = scene.graph.transforms.parents[node] if split else node
-            yield transformed(replace(part, name=str(owner)), transform)
+            part = replace(part, name=str(owner), texture=_trimesh_texture(mesh))
+            yield transformed(part, transform)
+
+
+def _trimesh_image(visual: Any) -> Any:
+    material = getattr(visual, "material", None)
+    return getattr(material, "image", None) or getattr(material, "baseColorTexture", None)
+
+
+def _trimesh_texture(mesh: Any) -> Texture | None:
+    image, places = _trimesh_image(mesh.visual), getattr(mesh.visual, "uv", None)
+    if not image or np.shape(places) != (len(mesh.vertices), 2):
+        return None
+    return Texture(
+        Picture(image), np.nan_to_num(np.asarray(places)[mesh.faces], posinf=0, neginf=0)
+    )
 
 
 def _trimesh_color(visual: Any) -> Color | None:
     if visual.kind in ("face", "vertex"):
         return _color(visual.main_color / 255)
+    if _trimesh_image(visual):
+        return None  # the factor only tints the texture
     material = getattr(visual, "material", None)
-    if getattr(material, "image", None) or getattr(material, "baseColorTexture", None):
-        return None  # the factor only tints the texture, which is not drawn
     rgba = getattr(material, "baseColorFactor", getattr(material, "diffuse", None))
     return None if rgba is None else _color(rgba / 255)
 
@@ -128,7 +147,18 @@ def _collada_parts(data: bytes, path: str) -> Iterator[TriangleMesh]:
                 diffuse = bound.material.effect.diffuse if bound.material else None
                 color = _color(diffuse) if isinstance(diffuse, tuple) else None
                 part = indexed(primitive.vertex, primitive.vertex_index, color)
+                part = replace(
+                    part, texture=_collada_texture(primitive, diffuse, Path(path).parent)
+                )
                 yield transformed(part, unit @ instance.matrix)
+
+
+def _collada_texture(primitive: Any, diffuse: Any, folder: Path) -> Texture | None:
+    if not (hasattr(diffuse, "sampler") and primitive.texcoordset):
+        return None
+    file = folder / unquote(diffuse.sampler.surface.image.path.removeprefix("file://"))
+    places = primitive.texcoordset[0][primitive.texcoord_indexset[0]][..., :2]
+    return Texture(Picture(file), np.nan_to_num(places, posinf=0, neginf=0))
 
 
 def _color(values: Sequence[float]) -> Color:

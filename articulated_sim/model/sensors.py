@@ -102,7 +102,7 @@ class Imu(Mounted):
 
 
 @dataclass(frozen=True)
-class Tracker(Mounted):
+class FrameSensor(Mounted):
     """Gives the pose and the velocity of a frame, as motion capture does. See `Imu`."""
 
     NOISY: ClassVar[dict[str, int]] = {"position": 3, "linear_velocity": 3, "angular_velocity": 3}
@@ -307,7 +307,7 @@ class Camera(Mounted):
         return rays
 
 
-Sensor = Imu | Lidar | Camera | ForceTorque | Touch | Tracker | Encoder
+Sensor = Imu | Lidar | Camera | ForceTorque | Touch | FrameSensor | Encoder
 
 _NAMES = ("name", "link", "joint", "axis", "frame_id")
 _TOPICS = ("topic", "depth_topic", "info_topic", "points_topic")

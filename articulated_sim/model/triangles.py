@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -20,6 +22,23 @@ _STL_FACET = np.dtype([("normal", "<f4", 3), ("corners", "<f4", (3, 3)), ("spare
 
 
 @dataclass(frozen=True, eq=False)
+class Picture:
+    """A file, or an image of Pillow's, that is decoded only when a camera first sees it."""
+
+    source: Any
+
+    def open(self, pillow: Any) -> Any:
+        return pillow.open(self.source) if isinstance(self.source, Path) else self.source
+
+
+class Texture(NamedTuple):
+    """An `image`, and where on it the `corners` of each face are, from its lower left (m, 3, 2)."""
+
+    image: Picture
+    corners: Array
+
+
+@dataclass(frozen=True, eq=False)
 class TriangleMesh:
     """Triangles of one colour. The arrays are shared between callers, so they are read-only.
 
@@ -28,12 +47,14 @@ class TriangleMesh:
         faces: Indices of vertices, anticlockwise from outside, shape (m, 3).
         color: Red, green, blue and opacity from 0 to 1, if the file gives them.
         name: Of the object in the file that they belong to, if the file names it.
+        texture: What cameras see in place of the colour, if the file gives one.
     """
 
     vertices: Array
     faces: NDArray[np.int64]
     color: Color | None = None
     name: str = ""
+    texture: Texture | None = None
 
     def __post_init__(self) -> None:
         self.vertices.flags.writeable = self.faces.flags.writeable = False
@@ -105,8 +126,14 @@ def indexed(vertices: ArrayLike, faces: ArrayLike, color: Color | None) -> Trian
 def transformed(mesh: TriangleMesh, transform: Array) -> TriangleMesh:
     """Return a mesh under a 4x4 transform; its faces stay outward if that mirrors."""
     linear = transform[:3, :3]
-    faces = mesh.faces[:, ::-1].copy() if np.linalg.det(linear) < 0 else mesh.faces
-    return replace(mesh, vertices=mesh.vertices @ linear.T + transform[:3, 3], faces=faces)
+    mesh = flipped(mesh) if np.linalg.det(linear) < 0 else mesh
+    return replace(mesh, vertices=mesh.vertices @ linear.T + transform[:3, 3])
+
+
+def flipped(mesh: TriangleMesh) -> TriangleMesh:
+    """Return a mesh whose faces look the other way."""
+    texture = mesh.texture and mesh.texture._replace(corners=mesh.texture.corners[:, ::-1])
+    return replace(mesh, faces=mesh.faces[:, ::-1].copy(), texture=texture)
 
 
 def joined(meshes: Sequence[TriangleMesh]) -> TriangleMesh:

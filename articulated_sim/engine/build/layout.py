@@ -86,7 +86,7 @@ class Layout:
         self.link_bodies = np.array([place.body for place in places])
         self.link_offsets = np.array([place.pose for place in places])
         self.welding = Welding(self.link_bodies, self.link_offsets, len(drafts))
-        self.colliders = Colliders(model, self.bodies, off, self._dynamic_bodies())
+        self.colliders = Colliders(model, self.bodies, off, self.dynamic_bodies())
         self.tables = {
             "bodies": self.bodies.table(dt, looped=self.looped),
             "links": np.array([place.record() for place in places], item_dtype(Anchor)),
@@ -121,7 +121,7 @@ class Layout:
                 coordinates.add(branch.link, axis, dof, role, turns=len(coordinates) >= first + 3)
         return first
 
-    def _dynamic_bodies(self) -> NDArray[np.bool_]:
+    def dynamic_bodies(self) -> NDArray[np.bool_]:
         """Return, for each body, whether a force can move it."""
         roles, dynamic = self.coordinates.roles, [False]
         for draft in self.bodies.drafts[1:]:

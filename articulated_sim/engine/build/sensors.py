@@ -14,7 +14,7 @@ from articulated_sim.engine.tables.records import Anchor
 from articulated_sim.engine.tables.sensors import EVERYWHERE, Pad
 from articulated_sim.model.model import Model
 from articulated_sim.model.rotations import Array
-from articulated_sim.model.sensors import ForceTorque, Imu, Touch, Tracker
+from articulated_sim.model.sensors import ForceTorque, FrameSensor, Imu, Touch
 from articulated_sim.model.shapes import Box, Capsule, Cylinder, Ellipsoid, Sphere
 from articulated_sim.model.touching import collision_shapes
 
@@ -37,9 +37,9 @@ def solid_of(solid: Box | Sphere | Ellipsoid | Cylinder | Capsule) -> tuple[int,
     return kind, np.maximum(half, _THINNEST)
 
 
-def mounted(model: Model) -> list[Imu | Tracker]:
+def mounted(model: Model) -> list[Imu | FrameSensor]:
     """Return the sensors in the order of the table `mounts`."""
-    return [sensor for sensor in model.sensors if isinstance(sensor, Imu | Tracker)]
+    return [sensor for sensor in model.sensors if isinstance(sensor, Imu | FrameSensor)]
 
 
 def padded(model: Model) -> list[Touch]:
@@ -57,7 +57,7 @@ def sensor_tables(model: Model, bodies: Bodies, sources: NDArray[Any]) -> dict[s
     if not model.sensors:
         return {}
 
-    def anchor(sensor: Imu | Tracker | Touch) -> Any:
+    def anchor(sensor: Imu | FrameSensor | Touch) -> Any:
         return bodies.places[sensor.link].then(sensor.frame.matrix).record()
 
     pads, feeling, shapes = [], list[int](), collision_shapes(model)

@@ -14,7 +14,7 @@ from articulated_sim.engine.build.sensors import solid_of
 from articulated_sim.engine.build.trees import TriangleTrees, tree_over, triangle_tree
 from articulated_sim.engine.tables.memory import item_dtype
 from articulated_sim.engine.tables.sensors import SightShape
-from articulated_sim.engine.tables.shapes import MESH, PLANE
+from articulated_sim.engine.tables.shapes import LEAF, MESH, PLANE
 from articulated_sim.errors import ArticulationError
 from articulated_sim.model.appearance import painted_meshes, plain_color
 from articulated_sim.model.frame import Frame
@@ -25,6 +25,8 @@ from articulated_sim.model.poses import start_poses
 from articulated_sim.model.rotations import Array
 from articulated_sim.model.shapes import HeightField, Mesh, Plane, Shape
 from articulated_sim.model.triangles import Color, TriangleMesh
+
+_GRAZE = 1e-9  # m
 
 
 class Piece(NamedTuple):
@@ -53,7 +55,8 @@ class Sight:
     Attributes:
         pieces: In the order of the table `sight_shapes`.
         moving: How many of those move.
-        meshes: The tables of their triangles.
+        colors: Of each, shape (pieces, 3).
+        textures: For those that have one, that, their first triangle, and the face of each.
     """
 
     def __init__(self, layout: Layout, links: Collection[int], *, visuals: bool) -> None:
@@ -70,8 +73,15 @@ class Sight:
         self.moving = sum(bool(layout.link_bodies[piece.link]) for piece in self.pieces)
         trees = TriangleTrees()
         records = [self._record(piece, trees) for piece in self.pieces]
-        self._shapes, self.meshes = np.array(records, item_dtype(SightShape)), trees.tables()
+        self._shapes, self._meshes = np.array(records, item_dtype(SightShape)), trees.tables()
+        _widened(self._meshes["mesh_nodes"])
         self._trees = self._arranged()
+        self.colors = np.reshape([piece.color[:3] for piece in self.pieces], (-1, 3))
+        self.textures = {
+            s: (mesh.texture, LEAF * self._shapes["first"][s] // 2, trees.add(mesh)[0].sources)
+            for s, piece in enumerate(self.pieces)
+            if (mesh := piece.mesh) and mesh.texture
+        }
 
     def _record(self, piece: Piece, trees: TriangleTrees) -> tuple[Any, ...]:
         pose, first, nodes = piece.pose, 0, 0
@@ -97,19 +107,26 @@ class Sight:
             chosen = np.flatnonzero(among & solid)
             order, nodes = tree_over((centers - extents)[chosen], (centers + extents)[chosen], 1)
             tables[f"{name}_leaves"] = np.append(chosen, -1)[order] if len(chosen) else chosen
-        return tables | {"fixed_nodes": nodes}
+        return tables | {"fixed_nodes": _widened(nodes)}
 
     def tables(self, housing: Collection[int]) -> dict[str, NDArray[Any]]:
         """Return the shared tables, for rays that see no inside of the links in `housing`."""
         shapes = self._shapes.copy()
         shapes["hollow"] = ~np.isin(shapes["link"], list(housing))
-        return {"sight_shapes": shapes, **self._trees, **self.meshes}
+        return {"sight_shapes": shapes, **self._trees, **self._meshes}
 
     @property
     def counts(self) -> dict[str, int]:
         """The sizes of the scratch tables."""
         nodes = 2 * len(self._trees["moving_leaves"])
         return {"moving_node": nodes, "moving_shape": self.moving, "ray": 1}
+
+
+def _widened(nodes: NDArray[Any]) -> NDArray[Any]:
+    """Widen bounds in place, so that round-off keeps no ray out that runs along a side."""
+    nodes["low"] -= _GRAZE
+    nodes["high"] += _GRAZE
+    return nodes
 
 
 def _readable(link: int, shapes: Iterable[Shape]) -> list[Piece]:

@@ -57,12 +57,16 @@ def tree_over(lows: Array, highs: Array, leaf: int) -> Tree:
 
 
 class TriangleTree(NamedTuple):
-    """A mesh about the centre of its bounding box. Spare places among its `faces` hold -1."""
+    """A mesh about the centre of its bounding box. Spare places among its `faces` hold -1.
+
+    `sources` has each one's index in the mesh.
+    """
 
     center: Array
     vertices: Array
     faces: NDArray[np.int64]
     nodes: NDArray[Any]
+    sources: NDArray[np.int64]
 
 
 @lru_cache(maxsize=64)
@@ -73,7 +77,9 @@ def triangle_tree(mesh: TriangleMesh) -> TriangleTree:
     sides = np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])
     solid = np.linalg.norm(sides, axis=1) > 1e-12 * np.ptp(corners, axis=1).max(axis=1) ** 2
     order, nodes = tree_over(corners[solid].min(axis=1), corners[solid].max(axis=1), LEAF)
-    return TriangleTree(center, vertices, np.vstack([mesh.faces[solid], [-1] * 3])[order], nodes)
+    sources = np.append(np.flatnonzero(solid), -1)[order]
+    faces = np.vstack([mesh.faces, [-1] * 3])[sources]
+    return TriangleTree(center, vertices, faces, nodes, sources)
 
 
 class TriangleTrees:

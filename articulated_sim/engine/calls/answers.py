@@ -69,6 +69,10 @@ class Answers(dict[Question, Answer]):
             "sense": ((MOTION_SIZE * mounts + TOUCH_SIZE * pads,), ()),
             "centroid": ((9,), ()),
             "jacobian": ((6, count), (slice(6), public)),
+            "jacobian_rate": ((6, count), (slice(6), public)),
+            "centroidal": ((12, count), (slice(12), public)),
+            "coriolis_matrix": ((count, count), (public, public)),
+            "inverse_mass_matrix": ((count, count), (public, public)),
             "mass_matrix": ((count, count), (public, public)),
         }
         shape, shown = shapes.get(name, ((count,), (public,)))

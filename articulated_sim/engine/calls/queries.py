@@ -6,7 +6,6 @@ from articulated_sim.engine.calls.channels import load_tile
 from articulated_sim.engine.physics.contact.points import contact_wrench
 from articulated_sim.engine.physics.islands import contact_count, is_crowded
 from articulated_sim.engine.physics.joint_loads import find_loads
-from articulated_sim.engine.physics.kinematics import move_bodies, place_bodies, world_moments
 from articulated_sim.engine.physics.language import (
     Integers,
     entry,
@@ -31,13 +30,17 @@ from articulated_sim.engine.physics.sensors import sense
 from articulated_sim.engine.physics.spatial import (
     fill,
     put_vec,
-    rigid_force,
-    tiny,
     vec_at,
     wrench_from,
-    zero_spatial,
 )
 from articulated_sim.engine.physics.step import probe
+from articulated_sim.engine.physics.whole_body import (
+    centroidal,
+    coriolis_matrix,
+    inverse_mass_matrix,
+    jacobian_rate,
+    weigh_bodies,
+)
 from articulated_sim.engine.tables.records import Number, Spatial
 from articulated_sim.engine.tables.workspace import Workspace
 
@@ -50,19 +53,8 @@ def _put(out: Number, first: int, wrench: Spatial) -> None:
 
 @entry
 def centroid(w: Workspace, given: int, result: int, path: int) -> bool:
-    """The momentum about the centre of mass, then that centre. Body 0 has the fixed links."""
-    place_bodies(w)
-    move_bodies(w)
-    mass, total = w.zero + tiny(w.zero), zero_spatial(w.zero)
-    center = total.linear
-    for i in range(len(w.bodies)):
-        w.moments[i] = world_moments(w, i)
-        mass += w.masses[i]
-        center += w.moments[i].first + w.masses[i] * w.poses[i].position
-    center *= 1.0 / mass
-    for i in range(1, len(w.bodies)):
-        own = rigid_force(w.masses[i], w.moments[i], w.twists[i])
-        total += wrench_from(own, w.poses[i].position - center)
+    """The momentum about the centre of mass, then that centre."""
+    _, center, total = weigh_bodies(w)
     out = numbers_at(w, result, 9)
     _put(out, 0, total)
     put_vec(out, 6, center)
@@ -108,6 +100,10 @@ BULK = (
     contact_wrenches,
     joint_loads,
     sense,
+    jacobian_rate,
+    centroidal,
+    coriolis_matrix,
+    inverse_mass_matrix,
 )
 
 

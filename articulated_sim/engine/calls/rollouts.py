@@ -18,6 +18,7 @@ from articulated_sim.errors import InputError
 from articulated_sim.model.rotations import Array
 
 OUTPUTS = ("positions", "velocities", "efforts", "limit_efforts", "friction_efforts")
+QUERIES = ("link_poses", "link_velocities", "contact_wrenches")  # these can be recorded too
 Channel = tuple[int, ...]
 
 
@@ -48,6 +49,14 @@ class Tape:
             ]
         )
 
+    def between(self, first: int, stop: int) -> Tape:
+        """Return some of its steps, as views."""
+        fed, recorded = (
+            {name: rows[..., first:stop, :] for name, rows in arrays.items()}
+            for arrays in (self.inputs, self.outputs)
+        )
+        return Tape(stop - first, fed, recorded)
+
     def of_world(self, world: int) -> Tape:
         """Return one world's part, as views."""
         fed, recorded = ({n: a[world] for n, a in x.items()} for x in (self.inputs, self.outputs))
@@ -74,9 +83,10 @@ def checked_tape(
             raise InputError(f"{name} has {rows.shape[-2]} rows. Give {steps}.")
         fed[name] = np.broadcast_to(rows, shape)
     outputs = {}
-    for name in [record] if isinstance(record, str) else record:
-        inputs.choice(name, OUTPUTS, "output")
-        outputs[name] = np.empty(shape, like.dtype) if out is None else _out(out, name, shape, like)
+    for name in record:
+        outputs[name] = (
+            np.empty(shape, like.dtype) if out is None else checked_out(out, name, shape, like)
+        )
     return Tape(steps, fed, outputs)
 
 
@@ -104,7 +114,7 @@ def surely_finite(array: Array) -> bool:
     return math.isfinite(np.vdot(array, array))
 
 
-def _out(out: Any, name: str, shape: tuple[int, ...], like: Array) -> Array:
+def checked_out(out: Any, name: str, shape: tuple[int, ...], like: Array) -> Array:
     array = out.get(name) if isinstance(out, Mapping) else None
     if not (
         isinstance(array, np.ndarray)

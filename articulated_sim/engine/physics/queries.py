@@ -76,14 +76,14 @@ def _place_path(w: Workspace, address: int) -> tuple[Pose, Number]:
 
 
 @inline
-def _put_column(matrix: Number, first: int, stride: int, v: Vec) -> None:
+def put_column(matrix: Number, first: int, stride: int, v: Vec) -> None:
     matrix[first], matrix[first + stride], matrix[first + 2 * stride] = v
 
 
 @inline
 def _put_pose(out: Number, first: int, pose: Pose) -> None:
     for column, v in enumerate((pose.rotation.x, pose.rotation.y, pose.rotation.z, pose.position)):
-        _put_column(out, first + column, 4, v)
+        put_column(out, first + column, 4, v)
     out[first + 15] = 1.0
 
 
@@ -123,10 +123,10 @@ def jacobian(w: Workspace, given: int, result: int, path: int) -> bool:
         body, arm = w.bodies[bodies[j]], pose.position - w.poses[bodies[j]].position
         for k in range(body.first, last_coordinate(body) + 1):
             if k < body.first + body.slides:
-                _put_column(out, k, count, w.axes[k])
+                put_column(out, k, count, w.axes[k])
             else:
-                _put_column(out, k, count, cross(w.axes[k], arm))
-                _put_column(out, 3 * count + k, count, w.axes[k])
+                put_column(out, k, count, cross(w.axes[k], arm))
+                put_column(out, 3 * count + k, count, w.axes[k])
     return True
 
 

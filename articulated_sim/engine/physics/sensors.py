@@ -1,4 +1,4 @@
-"""What IMUs, trackers and touch sensors measure, once the present accelerations are solved."""
+"""What IMUs, frame sensors and touch sensors measure, once the present accelerations are solved."""
 
 from __future__ import annotations
 

@@ -28,7 +28,7 @@ class ImuReading(NamedTuple):
     time: Any
 
 
-class TrackerReading(NamedTuple):
+class FrameReading(NamedTuple):
     """All is in the world's frame.
 
     Attributes:
@@ -138,3 +138,17 @@ class RayHits(NamedTuple):
     distances: Array
     links: Indices
     normals: Array
+
+
+class Separation(NamedTuple):
+    """How near two links are.
+
+    Attributes:
+        distance: Between their nearest shapes [m]. In an overlap it is minus the depth.
+        points: The nearest or deepest point of each link, in the world [m], shape (2, 3).
+        normal: The unit vector along which the second link would get away from the first.
+    """
+
+    distance: Any
+    points: Array
+    normal: Array

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterable
-from functools import cache, partial
+from functools import cache, lru_cache, partial
 from typing import Any
 
 import numpy as np
@@ -12,6 +12,7 @@ import numpy as np
 from articulated_sim.engine.build.sensors import mounted, padded
 from articulated_sim.engine.build.sights import housing_of
 from articulated_sim.engine.sensing import readings
+from articulated_sim.engine.sensing.gauges import Gauge
 from articulated_sim.engine.sensing.noise import is_noisy, noisy
 from articulated_sim.engine.sensing.rays import Block, Bundle, Caster, View, check_count
 from articulated_sim.engine.sensing.shading import colors_of
@@ -23,11 +24,11 @@ from articulated_sim.model.sensors import (
     Camera,
     Encoder,
     ForceTorque,
+    FrameSensor,
     Imu,
     Lidar,
     Sensor,
     Touch,
-    Tracker,
 )
 
 _ORIGIN = np.zeros((1, 1, 3))
@@ -39,6 +40,7 @@ class Senses:
     def __init__(self, worlds: Worlds, threads: int) -> None:
         self._worlds, self._model = worlds, worlds.world.model
         self.caster, self._optics = Caster(worlds, threads), cache(self._aimed)
+        self.gauge = lru_cache(256)(lambda *links: Gauge.between(worlds.world.layout, *links))
         self._places: dict[str, slice] = {}
         first = 0
         for sensor in (*mounted(self._model), *padded(self._model)):
@@ -73,8 +75,8 @@ class Senses:
         own = solved()[:, self._places[sensor.name]]
         if isinstance(sensor, Imu):
             return readings.ImuReading, [own[:, 15:], own[:, 9:12], own[:, 12:15]]
-        if isinstance(sensor, Tracker):
-            return readings.TrackerReading, [own[:, :3], own[:, 15:], own[:, 3:6], own[:, 6:9]]
+        if isinstance(sensor, FrameSensor):
+            return readings.FrameReading, [own[:, :3], own[:, 15:], own[:, 3:6], own[:, 6:9]]
         return readings.TouchReading, [own[:, :3], own[:, 3:6], own[:, 6], own[:, 6] > 0]
 
     def _noisy(self, sensor: Sensor, field: str, values: Array, *place: int) -> Array:
@@ -99,11 +101,11 @@ class Senses:
 
     def _aimed(self, sensor: Lidar | Camera) -> tuple[View, Array, Array]:
         """Return what it sees, its rays, and their frame in its link."""
-        model, is_lidar = self._model, isinstance(sensor, Lidar)
+        model = self._model
         links, housing = frozenset(range(len(model.links))), housing_of(model, sensor.link)
-        frame = sensor.frame if isinstance(sensor, Lidar) else sensor.optical_frame
-        visuals = not is_lidar or bool(getattr(sensor, "visuals", True))
-        return View(visuals, links, housing), sensor.directions, frame.matrix
+        if isinstance(sensor, Lidar):
+            return View(sensor.visuals, links, housing), sensor.directions, sensor.frame.matrix
+        return View(True, links, housing), sensor.directions, sensor.optical_frame.matrix
 
     def _caster_of(self, sensor: Lidar | Camera) -> tuple[Callable[..., None], Array]:
         """Return `Caster.cast` for a sensor's rays as they now lie, and their directions."""

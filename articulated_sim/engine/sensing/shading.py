@@ -2,26 +2,52 @@
 
 from __future__ import annotations
 
-from weakref import WeakKeyDictionary
+import warnings
+from functools import lru_cache
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from articulated_sim.engine.build.sights import Sight
+from articulated_sim._optional import require
 from articulated_sim.engine.sensing.rays import Block
+from articulated_sim.errors import MissingDependencyError
 from articulated_sim.model.rotations import Array
 
-SKY = (0.7, 0.7, 0.7)
+_SKY = 0.7  # a grey
 _SUN = np.array([0.48, 0.36, 0.8])  # towards it; it lights each side of a box differently
 _AMBIENT, _DIRECT = 0.65, 0.35
-_COLORS: WeakKeyDictionary[Sight, Array] = WeakKeyDictionary()
+_WIDEST = 2048  # pixels that are kept of a texture
 
 
 def colors_of(block: Block) -> Array:
     """Return red, green and blue from 0 to 1, for each ray."""
     sight = block.sight
-    if sight not in _COLORS:
-        own = [piece.color[:3] for piece in sight.pieces]
-        _COLORS[sight] = np.array([*own, np.divide(SKY, _AMBIENT)])  # a miss has no normal
-    colors = _COLORS[sight].take(block.shapes, axis=0)
+    palette = np.vstack([sight.colors, np.full(3, _SKY / _AMBIENT)])  # a miss has no normal
+    colors = palette.take(block.shapes, axis=0)
+    for shape in np.intersect1d([*sight.textures], block.shapes) if sight.textures else ():
+        texture, first, faces = sight.textures[shape]
+        if (pixels := _pixels(texture.image)) is not None:
+            triangles, u, v = block.spots[seen := block.shapes == shape].T
+            corners = texture.corners[faces[triangles.astype(int) - first]]
+            across, up = np.einsum("cr,rcx->xr", [1 - u - v, u, v], corners) % 1.0
+            rows, columns = (1 - up) * len(pixels), across * pixels.shape[1]
+            places = rows.astype(int) % len(pixels), columns.astype(int) % pixels.shape[1]
+            colors[seen] = pixels[places] / 255
     colors *= (_AMBIENT + block.normals @ (_DIRECT * _SUN))[..., None]
     return colors
+
+
+@lru_cache(maxsize=64)
+def _pixels(source: Any) -> NDArray[np.uint8] | None:
+    try:
+        images = require("PIL.Image", purpose="Showing a texture", extra="textures")
+        try:
+            image = source.open(images).convert("RGB")
+        except images.DecompressionBombError as error:
+            raise OSError(error) from None
+    except (MissingDependencyError, OSError, SyntaxError) as error:
+        warnings.warn(f"A camera shows a texture as plain. {error}", RuntimeWarning, stacklevel=2)
+        return None
+    image.thumbnail((_WIDEST, _WIDEST))
+    return np.asarray(image)

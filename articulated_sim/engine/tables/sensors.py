@@ -52,7 +52,7 @@ class Hit(NamedTuple):
 class SensorTables:
     """The two trees are those of build/trees.py. That of the moving shapes is refitted to them."""
 
-    mounts = table(SHARED, "mount", Anchor)  # of IMUs and trackers
+    mounts = table(SHARED, "mount", Anchor)  # of IMUs and frame sensors
     pads = table(SHARED, "pad", Pad)
     pad_shapes = table(SHARED, "pad_shape", int)
 

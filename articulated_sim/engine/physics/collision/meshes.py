@@ -41,7 +41,7 @@ _SPARE = 8  # places that one triangle may need
 
 
 @inline
-def _is_over(corners: Mat, normal: Vec, point: Vec) -> bool:
+def is_over(corners: Mat, normal: Vec, point: Vec) -> bool:
     """Return whether a point is in the prism over a triangle."""
     a, b, c = corners - Mat(point, point, point)
     sides = dot(normal, cross(a, b)), dot(normal, cross(b, c)), dot(normal, cross(c, a))
@@ -63,13 +63,13 @@ def _touch_triangle(w: Workspace, a: int, b: int, corners: Mat) -> Vec:
         return normal
     w.triangle[0] = corners
     if buried:
-        if _is_over(corners, w.placed[b].pose.rotation.z, center):
+        if is_over(corners, w.placed[b].pose.rotation.z, center):
             emit(w, a, b, lowest + gap * normal, normal, gap, reach)
-    elif _is_over(corners, normal, lowest) or abs(gap) < FLUSH * fineness(w, a, b):
+    elif is_over(corners, normal, lowest) or abs(gap) < FLUSH * fineness(w, a, b):
         if w.shapes[a].kind != SPHERE:
             w.closest[0] = Contact(lowest, normal, gap)
             emit_manifold(w, a, b, ACCEPT)
-        elif _is_over(corners, normal, lowest):
+        elif is_over(corners, normal, lowest):
             emit(w, a, b, lowest + gap * normal, normal, gap, reach)
     else:
         touch_in_passing(w, a, b)

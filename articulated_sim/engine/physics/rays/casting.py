@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import math
-from typing import Any
+from typing import Any, NamedTuple
 
+from articulated_sim.engine.physics.collision.walking import walk
 from articulated_sim.engine.physics.language import (
     anywhere,
     by_precision,
@@ -12,7 +13,6 @@ from articulated_sim.engine.physics.language import (
     maximum,
     minimum,
     stage,
-    trailing_zeros,
     where,
 )
 from articulated_sim.engine.physics.rays.solids import (
@@ -23,10 +23,16 @@ from articulated_sim.engine.physics.rays.solids import (
     through_solid,
 )
 from articulated_sim.engine.physics.spatial import cross, dot, norm, sign
-from articulated_sim.engine.tables.records import Number, Pose, Vec
+from articulated_sim.engine.tables.records import Number, Pose, Span, Vec
 from articulated_sim.engine.tables.sensors import Hit, Ray
 from articulated_sim.engine.tables.shapes import LEAF, MESH, Bounds
 from articulated_sim.engine.tables.workspace import Workspace
+
+
+class _Query(NamedTuple):
+    ray: Ray
+    slopes: Vec
+    among: Any  # a mesh, or the shape of each leaf
 
 
 @inline
@@ -47,7 +53,7 @@ def refit(w: Workspace) -> None:
             w.moving_nodes[leaves + leaf] = Bounds(math.inf, -math.inf)
         else:
             rotation, center = w.sight_poses[s]
-            extent = abs(rotation) @ w.sight_shapes[s].half
+            extent = abs(rotation) @ w.sight_shapes[s].half + _slack(w.zero)
             w.moving_nodes[leaves + leaf] = Bounds(center - extent, center + extent)
     for node in range(leaves - 1, 0, -1):
         a, b = w.moving_nodes[2 * node], w.moving_nodes[2 * node + 1]
@@ -61,36 +67,11 @@ def _slack(like: Number) -> float:
 
 
 @inline
-def _enters(w: Workspace, box: Bounds, ray: Ray, slopes: Vec) -> Number:
+def _enters(w: Workspace, box: Bounds, query: _Query) -> Number:
     """Return where a ray enters a box, or infinity if that is not before its hit so far."""
-    enters, leaves = through_box(box.low, box.high, ray.origin, slopes)
+    enters, leaves = through_box(box.low, box.high, query.ray.origin, query.slopes)
     last = minimum(leaves, w.hit[0].distance) * (1.0 + _slack(w.zero))
-    return where(maximum(enters, ray.start) <= last, enters, math.inf)
-
-
-@inline
-def _walk(w: Workspace, nodes: Any, tree: Any, ray: Ray, visit: Any, given: Any) -> None:
-    """Call ``visit(w, leaf, ray, given)`` for the leaves on a ray, the nearer child first.
-
-    `tree` is its node 0 and its count of leaves. The stack is a bit for each level, which says
-    that a sibling is still to come.
-    """
-    (first, leaves), slopes, node, waiting = tree, slopes_of(ray.direction), 1, 0
-    while True:
-        if node < leaves:
-            a = _enters(w, nodes[first + 2 * node], ray, slopes)
-            b = _enters(w, nodes[first + 2 * node + 1], ray, slopes)
-            left, right = anywhere(a < math.inf), anywhere(b < math.inf)
-            if left | right:
-                behind = anywhere((b < a) & (a < math.inf))
-                node, waiting = 2 * node + (behind | (not left)), 2 * waiting + (left & right)
-                continue
-        else:
-            visit(w, node - leaves, ray, given)
-        if not waiting:
-            return
-        up = trailing_zeros(waiting)
-        node, waiting = (node >> up) ^ 1, (waiting >> up) ^ 1
+    return where(maximum(enters, query.ray.start) <= last, enters, math.inf)
 
 
 @inline
@@ -104,8 +85,9 @@ def _is_nearer(w: Workspace, ray: Ray, distance: Number) -> Number:
 
 
 @inline
-def _hit_triangles(w: Workspace, leaf: int, ray: Ray, s: int) -> None:
+def _hit_triangles(w: Workspace, leaf: int, query: _Query) -> None:
     """By the method of Moller and Trumbore (1997). The normal is left in the mesh's frame."""
+    ray, _, s = query
     first, slack = LEAF * (w.sight_shapes[s].first // 2 + leaf), _slack(w.zero)
     for t in range(first, first + LEAF):
         i, j, k = w.mesh_triangles[t]
@@ -126,7 +108,11 @@ def _hit_triangles(w: Workspace, leaf: int, ray: Ray, s: int) -> None:
 @stage(when=lambda w: len(w.mesh_nodes))
 def _hit_mesh(w: Workspace, s: int, ray: Ray) -> None:
     shape = w.sight_shapes[s]
-    _walk(w, w.mesh_nodes, (shape.first, shape.nodes // 2), ray, _hit_triangles, s)
+    tree, query = (
+        Span(shape.first, shape.first + shape.nodes),
+        _Query(ray, slopes_of(ray.direction), s),
+    )
+    walk(w, w.mesh_nodes, tree, _enters, _hit_triangles, query)
     distance, found, normal, spot = w.hit[0]
     if anywhere(found == s):
         normal = where(found == s, _pose_of(w, s).rotation @ normal, normal)
@@ -134,8 +120,8 @@ def _hit_mesh(w: Workspace, s: int, ray: Ray) -> None:
 
 
 @inline
-def _hit_shape(w: Workspace, leaf: int, ray: Ray, leaves: Any) -> None:
-    s = leaves[leaf]
+def _hit_shape(w: Workspace, leaf: int, query: _Query) -> None:
+    ray, s = query.ray, query.among[leaf]
     if s < 0:
         return
     shape, pose = w.sight_shapes[s], _pose_of(w, s)
@@ -153,12 +139,14 @@ def _hit_shape(w: Workspace, leaf: int, ray: Ray, leaves: Any) -> None:
 
 @stage
 def _hit_fixed(w: Workspace, ray: Ray) -> None:
-    _walk(w, w.fixed_nodes, (0, len(w.fixed_leaves)), ray, _hit_shape, w.fixed_leaves)
+    query = _Query(ray, slopes_of(ray.direction), w.fixed_leaves)
+    walk(w, w.fixed_nodes, Span(0, len(w.fixed_nodes)), _enters, _hit_shape, query)
 
 
 @stage
 def _hit_moving(w: Workspace, ray: Ray) -> None:
-    _walk(w, w.moving_nodes, (0, len(w.moving_leaves)), ray, _hit_shape, w.moving_leaves)
+    query = _Query(ray, slopes_of(ray.direction), w.moving_leaves)
+    walk(w, w.moving_nodes, Span(0, len(w.moving_nodes)), _enters, _hit_shape, query)
 
 
 @inline
