@@ -1,14 +1,16 @@
 """Rays beside MuJoCo's `mj_multiRay`, and a camera's image, each on one thread."""
 
+from pathlib import Path
+
 import numpy as np
 
 import articulated_sim as asim
 from benchmarks.support.ray_scenes import RayTwin, primitives, scattered, terrain
-from benchmarks.support.robots import SHARED_DATA, robot
+from benchmarks.support.robots import robot
 from benchmarks.support.timing import fastest, print_table
 
 ORIGIN = (0.1, 0.2, 1.2)
-GAZEBO = SHARED_DATA / "gazebo/turtlebot3/turtlebot3_gazebo"
+GAZEBO = Path(__file__).resolve().parents[2] / "shared/data/gazebo/turtlebot3/turtlebot3_gazebo"
 
 
 def meshes():
@@ -52,8 +54,9 @@ def main():
     scenes["129 x 129 heights"] = terrain()
     rows = [row for name, model in scenes.items() for row in compare(name, model)]
     print_table("A ray, in ns", ["Scene", "Order", "Ours", "MuJoCo", "Ratio"], rows)
-    header = ["Noise", "ms", "A second"]
-    print_table("Depth, colour and links at 640 x 480 in TurtleBot3's world", header, images())
+    if GAZEBO.is_dir():
+        title = "Depth, colour and links at 640 x 480 in TurtleBot3's world"
+        print_table(title, ["Noise", "ms", "A second"], images())
 
 
 if __name__ == "__main__":

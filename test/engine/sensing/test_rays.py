@@ -1,5 +1,7 @@
 """Rays against MuJoCo's and trimesh's, and in batches."""
 
+from importlib import metadata
+
 import numpy as np
 import pytest
 import trimesh
@@ -52,11 +54,10 @@ def nearest_by_trimesh(mesh, origins, ways):
     return distances, normals
 
 
-def test_rays_agree_with_trimesh_on_real_meshes(shared_data):
+def test_rays_agree_with_trimesh_on_real_meshes():
     rng, frame = np.random.default_rng(0), Frame.from_rpy((1, 2, 3), (0.4, 0.5, 0.6))
-    paths = [
-        p for p in shared_data.glob("robots/**/*.[sS][tT][lL]") if 2e4 < p.stat().st_size < 4e5
-    ]
+    files = (file.locate() for file in metadata.files("example-robot-data"))
+    paths = [x for x in files if x.suffix.lower() == ".stl" and 5e4 < x.stat().st_size < 2e5]
     assert len(paths) >= 6
     for path in sorted(paths)[:: len(paths) // 6]:
         mesh = trimesh.load_mesh(path).apply_transform(frame.matrix)
