@@ -105,7 +105,7 @@ class Multibody:
 
     def carriers(self, link: int) -> Mask:
         """Return the coordinates of the tree between the world and a link."""
-        return self._world.layout.support[0][:, link] != 0
+        return self._world.layout.support[0][self._world.layout.link_bodies[link]] != 0
 
     # Rows
 
@@ -149,13 +149,9 @@ class Multibody:
         """Return the direction of a pursuit's last stride, as a writable view."""
         return state[pursuit.HEADING, : self.count]
 
-    def iterations_in(self, state: Array) -> int:
-        return int(state[pursuit.REPORT, pursuit.ITERATIONS])
-
-    def obstacles_in(self, state: Array) -> tuple[int, int]:
-        """Return the coordinate whose limit stopped a pursuit and the row most open, or -1."""
-        report = state[pursuit.REPORT]
-        return int(report[pursuit.AT_LIMIT]), int(report[pursuit.WIDEST])
+    def report_in(self, state: Array) -> list[int]:
+        """Return its Newton steps, the coordinate at a limit and the row most open; -1 is none."""
+        return state[pursuit.REPORT, pursuit.ITERATIONS : pursuit.WIDEST + 1].astype(int).tolist()
 
     # Wrenches, in the state that `accelerate` laid out
 

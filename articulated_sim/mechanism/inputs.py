@@ -11,9 +11,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from articulated_sim.engine import inputs as checks
-from articulated_sim.engine.drives.actuation import actuated_axes
+from articulated_sim.engine.drives.actuation import actuated_axes, independent, tied
 from articulated_sim.errors import InputError
-from articulated_sim.mechanism.linkage import independent, tied
 from articulated_sim.mechanism.solver import Hold, Solver
 from articulated_sim.model.rotations import Array
 

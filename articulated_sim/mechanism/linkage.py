@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from articulated_sim.engine.analysis import IMPLIED, Multibody
+from articulated_sim.engine.drives.actuation import tied
 from articulated_sim.engine.inputs import Mask
 from articulated_sim.model.couplings import Mimic
 from articulated_sim.model.model import Model
@@ -61,37 +62,17 @@ class Linkage(Multibody):
         return np.vstack([self.jacobian(link)[3:] for link in range(len(self.model.links))])
 
 
-def tied(rows: Array) -> Mask:
-    """Return the coordinates that any row binds. The others need no linear algebra."""
-    return abs(rows).max(axis=0, initial=0.0) > 1e-9
-
-
-def null_space(matrix: Array, cutoff: float = IMPLIED) -> Array:
+def null_space(matrix: Array) -> Array:
     """Return an orthonormal basis of what a matrix with entries near 1 takes to almost nothing."""
-    if not matrix.size:
-        return np.eye(matrix.shape[1])
     _, sizes, directions = np.linalg.svd(matrix)
-    return directions[(sizes > cutoff).sum() :].T
+    return directions[(sizes > IMPLIED).sum() :].T
 
 
-def least_squares(matrix: Array, right: Array, cutoff: float = IMPLIED) -> Array:
+def least_squares(matrix: Array, right: Array) -> Array:
     """Return the shortest best solution, blind to what `null_space` counts as nothing."""
-    if not matrix.size:
-        return np.zeros((matrix.shape[1], *right.shape[1:]))
     outputs, sizes, inputs = np.linalg.svd(matrix, full_matrices=False)
-    rank = (sizes > cutoff).sum()
+    rank = (sizes > IMPLIED).sum()
     return (inputs[:rank].T / sizes[:rank]) @ (outputs[:, :rank].T @ right)
-
-
-def independent(vectors: Array, *, least: float = 1e-3, floor: float = 1e-7) -> list[int]:
-    """Return which rows add a direction: by `least` of their own length, plus `floor`."""
-    left, chosen = np.array(vectors), []
-    for index, vector in enumerate(vectors):
-        share = np.linalg.norm(left[index])
-        if share > least * np.linalg.norm(vector) + floor:
-            chosen.append(index)
-            left -= np.outer(left @ left[index], left[index]) / share**2
-    return chosen
 
 
 def _kinematic(model: Model) -> Model:

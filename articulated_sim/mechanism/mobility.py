@@ -6,8 +6,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from articulated_sim.engine.drives.actuation import independent, tied
 from articulated_sim.engine.inputs import Mask
-from articulated_sim.mechanism.linkage import Linkage, independent, null_space, tied
+from articulated_sim.mechanism.linkage import Linkage, null_space
 from articulated_sim.mechanism.solution import Solution
 from articulated_sim.model.rotations import Array
 

@@ -48,7 +48,7 @@ class Solution:
     @cached_property
     def iterations(self) -> int:
         """How many Newton steps it took."""
-        return self._inputs.linkage.iterations_in(self._state)
+        return self._inputs.linkage.report_in(self._state)[0]
 
     @property
     def driven(self) -> tuple[str, ...]:

@@ -9,8 +9,9 @@ from typing import NamedTuple
 import numpy as np
 
 from articulated_sim._text import si_unit
+from articulated_sim.engine.drives.actuation import independent, tied
 from articulated_sim.engine.inputs import Mask
-from articulated_sim.mechanism.linkage import Linkage, independent, tied
+from articulated_sim.mechanism.linkage import Linkage
 from articulated_sim.model.findings import Finding, Severity
 from articulated_sim.model.rotations import Array
 
@@ -94,7 +95,7 @@ class Solver:
                 return state, residual
             tries.append((state, residual))
         state, residual = min(tries, key=lambda each: np.nan_to_num(each[1], nan=math.inf))
-        if self.linkage.obstacles_in(state)[0] < 0 and residual < math.inf:
+        if self.linkage.report_in(state)[1] < 0 and residual < math.inf:
             # Steps overshoot a gap that cannot close. Damped this much, they find its least.
             damping, wanted = math.sqrt(self.linkage.length / residual), self.wanted(state, nothing)
             residual = self.linkage.pursue(state, wanted, 200, damping, self.tolerance)
@@ -148,7 +149,7 @@ class Solver:
         linkage = self.linkage
         positions = linkage.positions_in(state)
         lack = np.nan_to_num(abs(wanted - positions))[: linkage.public]
-        limited, widest = linkage.obstacles_in(state)
+        _, limited, widest = linkage.report_in(state)
         stop = ""
         if lack.max(initial=0.0) > self.tolerance:
             k = limited if 0 <= limited < len(lack) and lack[limited] else int(lack.argmax())

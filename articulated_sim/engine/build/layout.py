@@ -127,25 +127,15 @@ class Layout:
             dynamic.append(own or dynamic[draft.mount.body])
         return np.array(dynamic)
 
-    def columns(self, body: int) -> tuple[NDArray[np.intp], NDArray[np.intp], NDArray[np.bool_]]:
-        """Return the coordinates that move a body, with the body of each and whether it slides."""
-        drafts = self.bodies.drafts
-        found = [
-            (k, index, k < drafts[index].first + drafts[index].slides)
-            for index in self.bodies.ancestry(body)
-            for k in drafts[index].coordinates
-        ]
-        coordinates, bodies, slides = np.array(found, np.intp).reshape(-1, 3).T
-        return coordinates, bodies, slides.astype(bool)
-
     @cached_property
     def support(self) -> tuple[Array, NDArray[np.intp], NDArray[np.bool_]]:
-        """For each coordinate: 1 for each link that it moves, its body, and whether it slides."""
-        moves = np.zeros((len(self.coordinates), len(self.link_bodies)))
-        bodies, slides = np.zeros(len(moves), np.intp), np.zeros(len(moves), bool)
-        for link, body in enumerate(self.link_bodies.tolist()):
-            columns, bodies[columns], slides[columns] = self.columns(body)
-            moves[columns, link] = 1.0
+        """1 at (body, coordinate) if that moves it; each one's own body; and whether it slides."""
+        drafts, count = self.bodies.drafts, len(self.coordinates)
+        moves = np.zeros((len(drafts), count))
+        bodies, slides = np.zeros(count, np.intp), np.zeros(count, bool)
+        for body, draft in enumerate(drafts[1:], 1):
+            moves[body], own = moves[draft.mount.body], list(draft.coordinates)
+            moves[body, own], bodies[own], slides[own[: draft.slides]] = 1.0, body, True
         return moves, bodies, slides
 
     @cached_property

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from articulated_sim.engine.inputs import Mask
 from articulated_sim.errors import UnknownNameError
 from articulated_sim.model.couplings import Gear, Mimic
 from articulated_sim.model.joint import JointType
@@ -17,7 +18,6 @@ from articulated_sim.model.poses import with_mimics_following
 from articulated_sim.model.rotations import Array
 
 _REDUNDANT = 1e-5  # of the largest singular value: hinges are parallel only to rounding
-_INDEPENDENT = 1e-3  # the least share of its motion that an input must have to itself
 
 _Motion = tuple[NDArray[np.intp], Array]  # some axes, and how fast each moves
 
@@ -46,13 +46,29 @@ def actuated_axes(model: Model) -> tuple[str, ...]:
 def choose_inputs(model: Model, joints: Iterable[str] | None = None) -> Actuation:
     """Take the driven axes, then the named or the likeliest ones, up to the mobility."""
     positions, ties, closure = _start_and_ties(model)
-    tied = abs(ties).max(axis=0, initial=0) > 1e-9
-    wanted = _likeliest(model, tied) if joints is None else _named(model, joints)
+    bound = tied(ties)
+    wanted = _likeliest(model, bound) if joints is None else _named(model, joints)
     driven = [index for index, dof in enumerate(model.dofs) if dof.driven]
     undriven = [index for index in wanted if not model.dofs[index].driven]
     leaders = [index for index in undriven if model.dof_names[index] not in model.followers]
-    motions = _motions(ties, tied, [*driven, *leaders], closure)
+    motions = _motions(ties, bound, [*driven, *leaders], closure)
     return Actuation(positions, motions, [model.dof_names[i] for i in undriven if i not in motions])
+
+
+def tied(rows: Array) -> Mask:
+    """Return the coordinates that any row binds. The others need no linear algebra."""
+    return abs(rows).max(axis=0, initial=0.0) > 1e-9
+
+
+def independent(vectors: Array, *, least: float = 1e-3, floor: float = 1e-7) -> list[int]:
+    """Return which rows add a direction: by `least` of their own length, plus `floor`."""
+    left, chosen = np.array(vectors), []
+    for index, vector in enumerate(vectors):
+        share = np.linalg.norm(left[index])
+        if share > least * np.linalg.norm(vector) + floor:
+            chosen.append(index)
+            left -= np.outer(left @ left[index], left[index]) / share**2
+    return chosen
 
 
 def _named(model: Model, names: Iterable[str]) -> list[int]:
@@ -66,7 +82,7 @@ def _named(model: Model, names: Iterable[str]) -> list[int]:
     return [model.dof_index(axis) for axis in dict.fromkeys(axes)]
 
 
-def _likeliest(model: Model, tied: Array) -> list[int]:
+def _likeliest(model: Model, bound: Mask) -> list[int]:
     """Return the axes that may have an actuator, the likeliest first."""
     depths: dict[str | None, int] = {None: 0}
     for branch in model.tree.branches:
@@ -76,7 +92,7 @@ def _likeliest(model: Model, tied: Array) -> list[int]:
     for joint in model.joints:
         axes = [model.dof_index(name) for name in joint.dof_names]
         axes = [index for index in axes if not model.dofs[index].limit.locked]
-        in_loop = len(axes) > 1 and model.tree.loops and tied[axes].any()
+        in_loop = len(axes) > 1 and model.tree.loops and bound[axes].any()
         if in_loop or joint.type in (JointType.FREE, JointType.DISTANCE):
             continue
         depth = min(depths[joint.parent], depths[joint.child])
@@ -109,25 +125,20 @@ def _start_and_ties(model: Model) -> tuple[Array, Array, float]:
     return positions, np.vstack([np.zeros((0, count)), *rows]), closure
 
 
-def _motions(ties: Array, tied: Array, candidates: list[int], closure: float) -> dict[int, _Motion]:
+def _motions(ties: Array, bound: Mask, candidates: list[int], closure: float) -> dict[int, _Motion]:
     """Choose, in order, the candidates that can move while those before them stand still.
 
     Returns:
         For each, the axes that move with it while all other chosen ones stand still, and how fast.
     """
-    motions = {i: (np.array([i]), np.ones(1)) for i in candidates if not tied[i]}
-    if not tied.any():
+    motions = {i: (np.array([i]), np.ones(1)) for i in candidates if not bound[i]}
+    if not bound.any():
         return motions
-    moved = np.flatnonzero(tied)
+    moved = np.flatnonzero(bound)
     _, sizes, directions = np.linalg.svd(ties[:, moved])
     allowed = directions[(sizes > max(_REDUNDANT * sizes[0], closure)).sum() :].T
-    left, chosen = allowed, {}
-    for row, index in ((np.searchsorted(moved, i), i) for i in candidates if tied[i]):
-        share = np.linalg.norm(left[row])
-        if share > _INDEPENDENT * np.linalg.norm(allowed[row]) + 1e-9:
-            chosen[index] = row
-            left = left - np.outer(left @ left[row], left[row]) / share**2
-    if chosen:
-        ratios = allowed @ np.linalg.pinv(allowed[list(chosen.values())])
-        motions.update({index: (moved, ratios[:, k]) for k, index in enumerate(chosen)})
-    return motions
+    axes = [i for i in candidates if bound[i]]
+    ways = allowed[np.searchsorted(moved, axes)]
+    chosen = independent(ways, floor=1e-9)
+    ratios = allowed @ np.linalg.pinv(ways[chosen])
+    return motions | {axes[row]: (moved, ratios[:, k]) for k, row in enumerate(chosen)}

@@ -20,12 +20,9 @@ class DenseTree:
     """The bodies at the state in `memory`, each in world axes at its own origin."""
 
     def __init__(self, layout: Layout, memory: Memory) -> None:
-        self._layout, self._memory, count = layout, memory, memory.count
-        self._moves = np.zeros((len(memory.bodies), count, 1))  # whether a coordinate moves a body
-        self._body, self._slides = np.zeros(count, int), np.zeros((count, 1), bool)
-        for body in range(len(memory.bodies)):
-            columns, self._body[columns], self._slides[columns, 0] = layout.columns(body)
-            self._moves[body, columns] = 1.0
+        self._layout, self._memory = layout, memory
+        moves, self._body, slides = layout.support
+        self._moves, self._slides = moves[..., None], slides[:, None]
         self._parent = memory.bodies["parent"][self._body]
 
     def _place(self) -> None:

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
-
 import numpy as np
 
 from articulated_sim.engine.inputs import Mask
@@ -14,19 +12,12 @@ from articulated_sim.model.rotations import Array, spin_from_rate
 _SWEEP = 20.0  # rad: a whole turn, with room for a pose in which a misfit grows slowly
 
 
-class Linearisation(NamedTuple):
-    """The coordinates' positions as the tree gives them, and the Jacobian of their rates.
+def linearise(world: World) -> tuple[Array, Array, Array]:
+    """Return the coordinates' positions as the tree gives them, and two Jacobians of their rates.
 
     Rates are those that laws act on, so for a charted ball they are its rotation vector's. The
-    columns are the coordinates' ordinary velocities; `own` has each rate from its own velocity.
+    first Jacobian has them from the tree's velocities, and the second each from its own.
     """
-
-    positions: Array
-    jacobian: Array
-    own: Array
-
-
-def linearise(world: World) -> Linearisation:
     memory, count = world.memory, world.memory.count
     world.accept_parameters()
     own = np.eye(count)
@@ -38,7 +29,7 @@ def linearise(world: World) -> Linearisation:
         own[k : k + 3, k : k + 3] = np.linalg.inv(spin_from_rate(positions[k : k + 3]))
     jacobian = own.copy()
     jacobian[memory.rows["coordinate"]] = memory.row_Y.reshape(len(memory.rows), count) @ own
-    return Linearisation(positions, jacobian, own)
+    return positions, jacobian, own
 
 
 def hard_rows(world: World) -> tuple[Array, Array, list[int]]:

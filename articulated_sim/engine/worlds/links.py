@@ -26,12 +26,8 @@ def twists_at(twists: Array, arms: Array) -> Array:
 
 
 def poses(world: World, links: Any = slice(None)) -> Array:
-    """Return the 4x4 poses of the links with these indices. The bodies must be up to date."""
-    carriers = world.memory.poses[world.layout.link_bodies[links]]
-    frames = np.zeros((*carriers.shape, 4, 4))
-    frames[..., :3, :3] = carriers["rotation"].swapaxes(-1, -2)
-    frames[..., :3, 3], frames[..., 3, 3] = carriers["position"], 1.0
-    return frames @ world.layout.link_offsets[links]
+    """Return the 4x4 poses of the links with these indices."""
+    return world.kernels.answers.whole("link_poses")[links].copy()
 
 
 def motions_at(world: World, motions: Array, points: Array, links: Any = slice(None)) -> Array:
@@ -53,7 +49,8 @@ def accelerations_at(world: World, points: Array, links: Any = slice(None)) -> A
 
 def generalised(world: World, wrenches: Array) -> Array:
     """Return the efforts that wrenches on the links, about the origin, put on the tree."""
-    carried, bodies, slides = world.layout.support
+    moves, bodies, slides = world.layout.support
+    carried = moves[world.layout.link_bodies].T
     total = wrench_about_origin(carried @ wrenches, -world.memory.poses["position"][bodies])
     along = np.where(slides[:, None], total[:, :3], total[:, 3:])
     return np.einsum("ki,ki->k", world.table("axes"), along)

@@ -50,9 +50,8 @@ def follow_ties(ties: Sequence[Tie], values: Array, given: Mask, *, rates: bool)
 
 def _goals(world: World, held: Mask, wanted: Array) -> Array:
     """Return where the `held` and the locked coordinates must be, and NaN for the others."""
-    memory, count = world.memory, world.memory.count
-    roles, lower = memory.roles[:count], memory.lower[:count]
-    shut = np.where(lower == memory.upper[:count], lower, world.positions)
+    roles, lower, upper = map(world.table, ("roles", "lower", "upper"))
+    shut = np.where(lower == upper, lower, world.positions)
     goals = np.where(held | (roles == MOVED), wanted, np.where(world.locked, shut, np.nan))
     return np.where(roles == FROZEN, np.nan, goals)
 

@@ -156,9 +156,8 @@ class World:
 
     def mark_settled(self) -> None:
         """Note that positions and velocities agree with the rows."""
-        count = self.memory.count
-        self.memory.settled_positions[:count] = self.positions
-        self.memory.settled_velocities[:count] = self.velocities
+        self.table("settled_positions")[:] = self.positions
+        self.table("settled_velocities")[:] = self.velocities
 
     @contextmanager
     def borrowed(self) -> Iterator[None]:

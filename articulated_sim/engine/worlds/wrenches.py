@@ -115,9 +115,8 @@ def _loop_stresses(world: World) -> Array:
         return np.zeros((0, count))
     _, jacobian, _ = linearise(world)
     movable = ~world.locked & (memory.roles[:count] != MOVED)
-    directions, sizes, _ = np.linalg.svd(
-        jacobian[rows["coordinate"]][:, movable] / rows["size"][:, None]
-    )
+    scaled = jacobian[rows["coordinate"]][:, movable] / rows["size"][:, None]
+    directions, sizes, _ = np.linalg.svd(scaled)
     idle = directions[:, (sizes > IMPLIED).sum() :].T
     stresses = np.zeros((len(idle), count))
     stresses[:, rows["coordinate"]] = idle / rows["size"]

@@ -9,7 +9,7 @@ from functools import cached_property
 import numpy as np
 
 from articulated_sim.mechanism import rates
-from articulated_sim.mechanism.forces.balance import Balance
+from articulated_sim.mechanism.forces.balance import Balance, State
 from articulated_sim.mechanism.forces.loads import Load, Loads, Payload, checked_loads
 from articulated_sim.mechanism.forces.masses import estimated_masses, unusable_masses
 from articulated_sim.mechanism.forces.results import AnalysisError, Bearing, Forces
@@ -56,11 +56,11 @@ class Analysis:
                 linkage, state[0], solution._rows, linkage.movable & ~driven
             )
             state = self._unspun(solution, idle) if spinners else state
-        balance = Balance(linkage, driven, *state)
+        balance = Balance(linkage, driven, state)
 
         applied = balance.applied([load for load in loads if isinstance(load, Load)])
         needs = balance.needs([load for load in loads if isinstance(load, Payload)]) - applied
-        reactions, passive = self._balanced(balance, needs, *state)
+        reactions, passive = self._balanced(balance, needs, state)
         findings = [*estimated, *self._unheld(balance, needs, passive, spare, idle, spinners)]
         unknown = np.where(balance.undetermined, math.nan, 0.0)
 
@@ -80,7 +80,7 @@ class Analysis:
             findings.append(Finding("bearings_undetermined", Severity.INFO, model.name, message))
         return Forces(efforts, external, table, tuple(findings))
 
-    def _unspun(self, solution: Solution, idle: Array) -> tuple[Array, Array, Array]:
+    def _unspun(self, solution: Solution, idle: Array) -> State:
         """Return the state in which idle links do not spin, since nothing turns them."""
         linkage, positions, free = self._linkage, solution._positions, ~solution._hold.mask
         linkage.lay_out(positions)
@@ -96,16 +96,9 @@ class Analysis:
         spin_ups = linkage.accelerations(np.zeros(3))[:, 3:].ravel()
         return positions, velocities, accelerations - undo @ spin_ups
 
-    def _balanced(
-        self,
-        balance: Balance,
-        needs: Array,
-        positions: Array,
-        velocities: Array,
-        accelerations: Array,
-    ) -> tuple[Array, Array]:
+    def _balanced(self, balance: Balance, needs: Array, state: State) -> tuple[Array, Array]:
         """Return the efforts of drives and locks, and the passive ones, by coordinate."""
-        linkage = self._linkage
+        linkage, (positions, velocities, accelerations) = self._linkage, state
         hidden = np.arange(linkage.count) >= linkage.public
         speeds = np.where(hidden, balance.jacobian @ velocities, balance.own @ velocities)
         gains = balance.own @ accelerations

@@ -19,6 +19,8 @@ from articulated_sim.model.rotations import Array
 
 _SIGNIFICANT = 1e-3  # of a self-stress of unit size
 
+State = tuple[Array, Array, Array]  # positions, velocities and accelerations
+
 
 class Balance:
     """The linkage, laid out in one state. It is valid until the linkage is used for another.
@@ -31,23 +33,16 @@ class Balance:
         bearings: The joints, which carry the least that the self-stresses allow.
     """
 
-    def __init__(
-        self,
-        linkage: Linkage,
-        driven: Mask,
-        positions: Array,
-        velocities: Array,
-        accelerations: Array,
-    ) -> None:
+    def __init__(self, linkage: Linkage, driven: Mask, state: State) -> None:
         self._linkage = linkage
-        self.jacobian, self.own = linkage.rate_jacobians(positions)
-        linkage.accelerate(positions, velocities, accelerations)
+        self.jacobian, self.own = linkage.rate_jacobians(state[0])
+        linkage.accelerate(*state)
         self._tree, self._reacting = linkage.in_tree, driven | linkage.locked
 
         # In natural units an effort is the work of a unit move, so every entry is near 1.
         units = linkage.units
         scaled = (self.jacobian * units / units[:, None])[self._reacting][:, self._tree]
-        left, sizes, right = _decomposed(scaled)
+        left, sizes, right = np.linalg.svd(scaled)
         rank = int((sizes > IMPLIED).sum())
         self._inverse = (left[:, :rank] / sizes[:rank]) @ right[:rank]
         self.stresses = self._spread(left[:, rank:].T, self._reacting) / units
@@ -94,9 +89,3 @@ class Balance:
         by_joint = modes.reshape(len(modes), -1, 6).swapaxes(0, 1)
         _, sizes, directions = np.linalg.svd(by_joint, full_matrices=False)
         return [rows[size > _SIGNIFICANT] for rows, size in zip(directions, sizes, strict=True)]
-
-
-def _decomposed(matrix: Array) -> tuple[Array, Array, Array]:
-    if not matrix.size:
-        return np.eye(len(matrix)), np.zeros(0), np.eye(matrix.shape[1])
-    return np.linalg.svd(matrix)
