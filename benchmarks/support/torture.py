@@ -6,6 +6,7 @@ gains more energy than the actuators gave. For energy there are these allowances
 - m g^2 h^2, twice the error of a first-order step in free fall;
 - a ten-thousandth of the kinetic energy, for the integrator's error in a turn;
 - m g times the overlap that the step parted, since parting lifts a body;
+- what the contacts' springs give back of the energy that they took in the steps just before;
 - rounding.
 """
 
@@ -15,7 +16,7 @@ import warnings
 import zlib
 from collections import Counter
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import product
 from typing import NamedTuple
 
@@ -26,6 +27,7 @@ from articulated_sim.model.extents import reach
 from articulated_sim.model.machines import machines
 from articulated_sim.model.poses import start_poses
 from articulated_sim.model.repairs import repair
+from articulated_sim.model.surfaces import mixed
 
 FOLDERS = ("urdf", "xacro", "robots", "unity", "usd", "gltf", "gazebo")
 SCENARIOS = ("dropped", "lying", "driven", "shaken")
@@ -127,7 +129,7 @@ class Trial:
         batch.set_velocities(script.velocities)
         with warnings.catch_warnings():
             warnings.filterwarnings("error", ".*diverged", RuntimeWarning)
-            return judge(batch, script, _leaves_floor_cone)
+            return judge(batch, script, _floor_cone(batch.model))
 
     def started(self, script):
         """Return the simulation at the start of a script."""
@@ -298,6 +300,10 @@ def _unexplained_gains(engine, velocities, efforts, energies, depths):
             work += torque * turn**2
     parted = (depths[:-1] - depths[1:]).clip(0)
     allowed = mass * (g * h) ** 2 + mass * g * parted + _ROUNDING * abs(energies[:-1])
+    taken = (
+        maximum_filter1d(energies, _RECENT, axis=0, origin=_RECENT // 2, mode="nearest") - energies
+    )
+    allowed += np.minimum(taken[:-1], _CRUSH * mass * g * parted.clip(max=_SPRING))
     return np.diff(energies, axis=0) - work - allowed
 
 
@@ -316,13 +322,21 @@ def _outside_cone(forces, normals, friction):
     return (excess - _SLACK * np.linalg.norm(forces, axis=-1).max(initial=0.0)).max(initial=0.0)
 
 
+def _most_friction(firsts, seconds):
+    """Return the most friction that two lists of shapes can have between them."""
+
+    def most(shape):
+        across = shape.friction_direction.across if shape.friction_direction else 0.0
+        given = shape.static_friction or shape.friction
+        return None if given is None else max(given, across)
+
+    surfaces = ({(most(x), x.friction_mixing) for x in shapes} for shapes in (firsts, seconds))
+    return max((mixed(*a, *b) for a, b in product(*surfaces)), default=0.0)
+
+
 def _point_cones(model):
     """Return a check of each point, against the most friction that its two links can have."""
-    given = {link.name: {shape.friction for shape in link.collisions} for link in model.links}
-
-    def friction(links):
-        pairs = product(*map(given.get, links))
-        return max(min((mu for mu in pair if mu is not None), default=1.0) for pair in pairs)
+    friction = cache(lambda links: _most_friction(*(model.link(x).collisions for x in links)))
 
     def leaves_cone(sim):
         found = sim.contacts()
@@ -331,9 +345,8 @@ def _point_cones(model):
     return leaves_cone
 
 
-def _leaves_floor_cone(batch):
-    """A batch lists no points, but forces within the floor's cone have their sum within it."""
-    floor = floor_of(batch.model)
-    return _outside_cone(
-        batch.contact_wrench(floor.name)[:, :3], -_UP, floor.collisions[0].friction
-    )
+def _floor_cone(model):
+    """Return a check of the sum of the floor's forces, which is in its cone if each is."""
+    floor, shapes = floor_of(model), [x for link in model.links for x in link.collisions]
+    friction = _most_friction(floor.collisions, shapes)
+    return lambda batch: _outside_cone(batch.contact_wrench(floor.name)[:, :3], -_UP, friction)

@@ -80,11 +80,11 @@ class Colliders:
         self._sources = np.array(sources, int)[order]
         self.pairs = np.zeros((0, 0), bool)
         if records:
-            body, kind = self.shapes["body"], self.shapes["kind"]
+            body, sort = self.shapes["body"], self.shapes["kind"]
             self.pairs = self.spread(may_touch(model, off))
             self.pairs &= np.logical_or.outer(dynamic[body], dynamic[body])
-            self.pairs &= ~np.equal.outer(body, body) & (kind != PLANE)
-            self.pairs &= ~np.outer(kind == PLANE, kind >= kinds.MESH)
+            self.pairs &= ~np.equal.outer(body, body) & (sort != PLANE)
+            self.pairs &= ~np.outer(sort == PLANE, sort >= kinds.MESH)
             self.pairs = np.triu(self.pairs)
 
     def _arrange(self, shapes: NDArray[Any]) -> list[int]:
@@ -222,7 +222,7 @@ class Colliders:
             "outline_point": bool(pairs) * 3 * 2 * (corners + 1),
             "polytope_corner": bool(pairs) * kinds.MOST_VERTICES,
             "polytope_facet": bool(pairs) * 2 * kinds.MOST_VERTICES,
-            "candidate": (self.shapes["kind"] >= kinds.MESH).any() * kinds.MOST_CANDIDATES,
+            "candidate": bool((self.shapes["kind"] >= kinds.MESH).any()) * kinds.MOST_CANDIDATES,
         }
 
 

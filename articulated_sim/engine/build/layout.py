@@ -211,6 +211,8 @@ class Layout:
         for axis in range(3):
             memory.poses["rotation"][0, axis, axis] = 1.0
         if target.width > 1 and counts["contact"]:
-            own = {name: shared[name] for name in ("options", "charted") if name in shared}
+            own: dict[str, Any] = {
+                name: shared[name] for name in ("options", "charted") if name in shared
+            }
             memory.accompany(self.allocate(ONE_WORLD, own, contacts))
         return memory

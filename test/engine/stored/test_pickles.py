@@ -1,6 +1,7 @@
 """What a release pickled must open in every later one. Never write `version_1.pickle` again."""
 
 import pickle
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -22,7 +23,8 @@ def stored_objects():
         asim.Joint("hook", "fixed", None, "load", parent_frame=high, break_force=1.0),
     ]
     crate = asim.solid_object("crate", asim.Box((1, 1, 1)), pose=asim.Frame((0, 0, 0.5)), mass=3)
-    model = asim.with_ground(asim.compose(asim.Model("rig", links, joints), crate))
+    model = asim.with_ground(asim.compose(asim.Model("rig", links, joints), crate), friction=1.0)
+    model = model.replace(contact=replace(model.contact, self_collision=False))
     sim, batch = asim.Simulation(model, dt=DT), asim.Batch(model, worlds=3, dt=DT)
     sim.parameters.upper[model.dof_index("rail")] = 0.2
     batch.masses[:, model.link_index("crate")] = 1, 2, 3

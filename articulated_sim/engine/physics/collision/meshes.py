@@ -64,7 +64,7 @@ def _touch_triangle(w: Workspace, a: int, b: int, corners: Mat) -> Vec:
     w.triangle[0] = corners
     if buried:
         if _is_over(corners, w.placed[b].pose.rotation.z, center):
-            emit(w, a, b, lowest + gap * normal, normal, gap, reach)
+            emit(w, a, b, center + dot(normal, corners.x - center) * normal, normal, gap, reach)
     elif _is_over(corners, normal, lowest) or abs(gap) < FLUSH * fineness(w, a, b):
         if w.shapes[a].kind != SPHERE:
             w.closest[0] = Contact(lowest, normal, gap)
