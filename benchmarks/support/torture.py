@@ -21,6 +21,7 @@ from itertools import product
 from typing import NamedTuple
 
 import numpy as np
+from scipy.ndimage import maximum_filter1d
 
 import articulated_sim as asim
 from articulated_sim.model.extents import reach
@@ -39,6 +40,7 @@ _UP = np.array([0.0, 0.0, 1.0])
 _SLACK = 1e-6  # the share by which a limit or a cone may be passed
 _ROUNDING = 1e-10  # of the energy
 _TRUNCATION = 1e-4  # of the kinetic energy
+_RECENT, _CRUSH, _SPRING = 51, 1e3, 2e-5  # steps, times the weight, and m
 _CONE_STRIDE = 10  # steps between looks at the contact forces, each of which costs a solve
 _DROP = (0.03, 3.0, 3.0)  # m above the floor, m/s towards it, and rad/s about each axis at most
 _HOLD = {"driven": 0.15, "shaken": 0.05}  # s between new commands

@@ -1,5 +1,7 @@
 """Queries, and the accelerations of a step, against Pinocchio."""
 
+from dataclasses import replace
+
 import numpy as np
 import pinocchio as pin
 import pytest
@@ -44,7 +46,8 @@ def test_the_corpus_files_that_need_no_repair(corpus):
             continue  # Pinocchio refuses the file
         if twin.model.nv != len(model.dofs):
             continue  # it has a floating joint, which we were told to fix
-        sim = Simulation(model.replace(couplings=()))
+        links = [replace(link, gravity=True) for link in model.links]  # it reads no <gazebo> tag
+        sim = Simulation(model.replace(couplings=(), links=links))
         sim.positions[:], sim.velocities[:] = rng.uniform(-1, 1, (2, len(model.dofs)))
         twin.set_state(sim.positions, sim.velocities)
         assert_same_kinematics_and_dynamics(sim, twin, rng, path.name)
