@@ -13,18 +13,21 @@ from articulated_sim.errors import (
     SimulationError,
     UnknownNameError,
 )
+from articulated_sim.model.actuators import Actuator
 from articulated_sim.model.anchors import snap_anchor
 from articulated_sim.model.balance import mass_summary
 from articulated_sim.model.contact import ContactGroup, ContactRules
 from articulated_sim.model.couplings import Attachment, FixedTendon, Gear, Mimic, SpatialTendon
-from articulated_sim.model.dof import Dof, Drive, DriveMode, Envelope, Friction, Limit
+from articulated_sim.model.dof import Dof, Drive, DriveMode, Envelope, Friction, Limit, Spring
 from articulated_sim.model.findings import Finding, Severity
 from articulated_sim.model.frame import Frame
 from articulated_sim.model.ground import with_ground
 from articulated_sim.model.inertia import Inertia
 from articulated_sim.model.joint import Cone, Joint, JointType
+from articulated_sim.model.keyframes import Keyframe
 from articulated_sim.model.link import Link
 from articulated_sim.model.mass import solid_inertia
+from articulated_sim.model.medium import Medium
 from articulated_sim.model.merging import merge_welded
 from articulated_sim.model.model import Model
 from articulated_sim.model.motion import Profile, RandomPositions, ReturnToZero
@@ -78,6 +81,7 @@ _LATE = {
 }
 
 __all__ = [
+    "Actuator",
     "ArticulationError",
     "Attachment",
     "Batch",
@@ -104,9 +108,11 @@ __all__ = [
     "InputError",
     "Joint",
     "JointType",
+    "Keyframe",
     "Limit",
     "Link",
     "Mechanism",
+    "Medium",
     "Mesh",
     "Mimic",
     "MissingDependencyError",
@@ -124,6 +130,7 @@ __all__ = [
     "SimulationError",
     "SpatialTendon",
     "Sphere",
+    "Spring",
     "UnknownNameError",
     "Viewer",
     "check",

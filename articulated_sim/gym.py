@@ -27,6 +27,9 @@ _BOUNDS = {"targets": None, "target_velocities": "max_velocity", "applied_effort
 
 
 def _action_bounds(batch: Batch, control: str, axes: Sequence[str]) -> Array:
+    if control == "controls":
+        actuators = [batch.model.actuators[batch.model.actuator_index(name)] for name in axes]
+        return np.transpose([actuator.control_range for actuator in actuators])
     dofs, bound = [batch.model.dof(axis) for axis in axes], _BOUNDS[control]
     if bound is None:
         return np.reshape([sorted((d.limit.lower, d.limit.upper)) for d in dofs], (-1, 2)).T
@@ -43,11 +46,12 @@ class BatchEnv(gymnasium.vector.VectorEnv[Any, Any, Any]):
         terminate: From the batch to whether each world's episode has ended. One that diverges is
             truncated in any case, and marked in ``info["diverged"]``.
         randomize: Is given the batch, the mask of the worlds that were just reset, and a generator.
-        control: What actions are: "targets", "target_velocities" or "applied_efforts".
+        control: What actions are: "targets", "target_velocities", "applied_efforts" or
+            "controls". None is the last if the model has actuators, and else the first.
         axes: The entries of `dof_names` that actions are for. None is the driven ones, or for
-            efforts every joint's but a free one's.
+            efforts every joint's but a free one's. For controls they are actuators, and None is all.
         action_range: The least and the greatest actions, to which they are clipped. None is the
-            axes' limits, greatest velocities or greatest efforts.
+            axes' limits, greatest velocities or greatest efforts, or the control ranges.
         substeps: The batch's steps for each action.
         max_steps: The actions after which an episode is truncated.
         autoreset_mode: Any of Gymnasium's three.
@@ -61,7 +65,7 @@ class BatchEnv(gymnasium.vector.VectorEnv[Any, Any, Any]):
         reward: Callable[[Batch, Array], ArrayLike],
         terminate: Callable[[Batch], ArrayLike] | None = None,
         randomize: Callable[[Batch, Mask, np.random.Generator], object] | None = None,
-        control: str = "targets",
+        control: str | None = None,
         axes: Sequence[str] | None = None,
         action_range: tuple[ArrayLike, ArrayLike] | None = None,
         substeps: int = 1,
@@ -71,11 +75,14 @@ class BatchEnv(gymnasium.vector.VectorEnv[Any, Any, Any]):
         self.batch, self.num_envs = batch, batch.worlds
         self._observe, self._reward = observe, reward
         self._terminate, self._randomize = terminate, randomize
-        self._control = inputs.choice(control, list(_BOUNDS), "control")
+        if control is None:
+            control = "controls" if batch.model.actuators else "targets"
+        self._control = inputs.choice(control, [*_BOUNDS, "controls"], "control")
         self.axes = tuple(self._default_axes() if axes is None else axes)
         if not self.axes:
-            raise InputError("There is no axis to act on. Give axes, or a model with drives.")
-        self._columns = [batch.model.dof_index(axis) for axis in self.axes]
+            raise InputError("There is no axis to act on. Give axes, or a model with drives or actuators.")
+        index = batch.model.actuator_index if control == "controls" else batch.model.dof_index
+        self._columns = [index(axis) for axis in self.axes]
         self._substeps = inputs.count(substeps, "substeps", least=1)
         self._max_steps = (
             np.inf if max_steps is None else inputs.count(max_steps, "max_steps", least=1)
@@ -98,6 +105,8 @@ class BatchEnv(gymnasium.vector.VectorEnv[Any, Any, Any]):
         self._ages, self._ended = np.zeros(self.num_envs, int), np.zeros(self.num_envs, bool)
 
     def _default_axes(self) -> list[str]:
+        if self._control == "controls":
+            return list(self.batch.model.actuator_names)
         return [
             name
             for joint in self.batch.model.joints

@@ -16,6 +16,7 @@ from articulated_sim.engine.progress import Progress
 from articulated_sim.engine.queries import Queries
 from articulated_sim.engine.settings import Backend, Integrator
 from articulated_sim.engine.snapshot import EventKind, Snapshot
+from articulated_sim.engine.tables.actuation import ACTUATOR_STATE
 from articulated_sim.engine.tables.workspace import STATE
 from articulated_sim.engine.worlds.editing import carry_over
 from articulated_sim.engine.worlds.moving import move_link
@@ -64,6 +65,9 @@ class Controls(Queries):
         target_velocities: The drives' target velocities.
         applied_efforts: Added to the drives' efforts, inside their limits [N m or N].
         efforts: What each actuator exerted in the last step, drive and applied effort together.
+        controls: The actuators' inputs, in the order of `model.actuator_names`: MJCF's ``ctrl``.
+        activations: Their states. Without dynamics, that is the last control, within its range.
+        actuator_forces: What each exerted in the last step, before its gear.
         link_wrenches: A force [N], then a torque [N m], on each link's origin, in world axes,
             shape (links, 6).
         masses: [kg], shape (links,).
@@ -80,6 +84,9 @@ class Controls(Queries):
     target_velocities: Any = View()
     applied_efforts: Any = View()
     efforts: Any = View()
+    controls: Any = View()
+    activations: Any = View()
+    actuator_forces: Any = View()
     link_wrenches, masses, centers, inertias = _Lazy(), _Lazy(), _Lazy(), _Lazy()
     parameters: Parameters
     tendons: Tendons
@@ -87,6 +94,8 @@ class Controls(Queries):
 
     def _view(self, model: Model, worlds: Worlds) -> None:
         self._worlds, self._world = worlds, worlds.world
+        none = np.zeros((*worlds.shape, 0), worlds.dtype)
+        vars(self).update({name: worlds.state.get(name, none) for name in ACTUATOR_STATE})
         vars(self).update(
             {name: worlds.state[name][..., : len(model.dof_names)] for name in STATE},
             model=model,
@@ -214,12 +223,18 @@ class Controls(Queries):
         old = self.applied_efforts
         self.applied_efforts = inputs.overlay(self.model, old, efforts, "The applied effort")[0]
 
+    def set_controls(self, controls: inputs.Values) -> None:
+        """Set the actuators' controls, by name or all at once."""
+        old, what = self.controls, "The control"
+        self.controls = inputs.overlay(self.model, old, controls, what, of_actuators=True)[0]
+
     def rollout(
         self,
         targets: ArrayLike | None = None,
         *,
         target_velocities: ArrayLike | None = None,
         applied_efforts: ArrayLike | None = None,
+        controls: ArrayLike | None = None,
         steps: int | None = None,
         record: Sequence[str] = ("positions", "velocities"),
         out: Mapping[str, Array] | None = None,
@@ -232,9 +247,11 @@ class Controls(Queries):
                 entry as it is, and the last row stays in force.
             target_velocities: Likewise.
             applied_efforts: Likewise.
+            controls: Likewise, with a column for each actuator.
             steps: How many, if there is no input.
             record: Any of "positions", "velocities", "efforts", "limit_efforts" and
                 "friction_efforts". Each comes back by name, with shape ([worlds,] steps, dofs).
+                So do "controls", "activations" and "actuator_forces", by actuator.
             out: Arrays to record into, such as an earlier result.
             progress: A function of the steps done and their total, or whether to show them. None
                 shows them in a terminal or a notebook, after two seconds.
@@ -243,8 +260,9 @@ class Controls(Queries):
             "targets": targets,
             "target_velocities": target_velocities,
             "applied_efforts": applied_efforts,
+            "controls": controls,
         }
-        tape = checked_tape(self.positions, self.model.dof_names, given, steps, record, out)
+        tape = checked_tape(self.positions, self.model, given, steps, record, out)
         self._worlds.play(tape, progress)
         return tape.outputs
 

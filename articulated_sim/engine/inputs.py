@@ -101,18 +101,21 @@ def refuse_not_finite(array: Array, what: str, names: Sequence[str]) -> None:
     refuse(~np.isfinite(array), array, what, names, "Give a finite number.")
 
 
-def overlay(model: Model, old: Array, values: Values, what: str) -> tuple[Array, Mask]:
+def overlay(
+    model: Model, old: Array, values: Values, what: str, *, of_actuators: bool = False
+) -> tuple[Array, Mask]:
     """Return a copy of `old` with the given values, and which of its entries were given."""
+    names = model.actuator_names if of_actuators else model.dof_names
     new, given = old.copy(), np.zeros(old.shape[-1], bool)
     if isinstance(values, Mapping):
         for name, value in values.items():
-            k = model.dof_index(name)
+            k = model.actuator_index(name) if of_actuators else model.dof_index(name)
             assign(new[..., k : k + 1].T[0, ...], value, f"{what} for {name!r}")
             given[k] = True
     else:
         assign(new, values, what)
         given[:] = True
-    refuse_not_finite(np.where(given, new, 0.0), what, model.dof_names)
+    refuse_not_finite(np.where(given, new, 0.0), what, names)
     return new, given
 
 

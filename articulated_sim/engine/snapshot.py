@@ -111,4 +111,4 @@ def misfit(model: Model) -> InputError:
 
 def part_names(model: Model) -> tuple[tuple[str, ...], ...]:
     couplings = tuple(type(coupling).__name__ for coupling in model.couplings)
-    return model.link_names, model.joint_names, model.dof_names, couplings
+    return model.link_names, model.joint_names, model.dof_names, couplings + model.actuator_names

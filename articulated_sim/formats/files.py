@@ -26,12 +26,15 @@ from articulated_sim.model.model import Model
 
 FilePath = str | os.PathLike[str]
 
+_MJCF = ("mujoco", "mujocoinclude")
 _USD_SUFFIXES = (".usda", ".usdc", ".usd", ".usdz")
 _SUFFIXES = (
     ".urdf",
     ".xacro",
     ".sdf",
     ".world",
+    ".xml",
+    ".mjcf",
     ".json",
     ".prefab",
     ".unity",
@@ -50,7 +53,7 @@ def load(
     articulation: str | None = None,
     variants: Mapping[str, str] | None = None,
 ) -> Model:
-    """Read URDF, SDF, xacro, USD, glTF, a Unity file or our JSON, whichever the content is.
+    """Read URDF, SDF, xacro, MJCF, USD, glTF, a Unity file or our JSON, whichever the content is.
 
     Args:
         source: A file, the name of a shipped example, or the document itself. A file in the
@@ -82,6 +85,10 @@ def load(
             from articulated_sim.formats.sdf.reader import read_sdf
 
             model = read_sdf(top, path=path, package_paths=package_paths, xacro_args=xacro_args)
+        elif top is not None and top.tag in _MJCF:
+            from articulated_sim.formats.mjcf.reader import read_mjcf
+
+            model = read_mjcf(data, top, path=path)
         elif top is not None:
             from articulated_sim.formats.urdf.reader import read_urdf
 
@@ -104,11 +111,10 @@ def load(
             model = read_usd(data, path=path, syntax=syntax, variants=variants or {})
         else:
             model = _read_json(data, path, package_paths, binary=syntax == "glb")
-        if (
-            top is None or top.tag == "sdf"
-        ):  # a URDF's base may hang on a joint, so its reader sees to that
+        # A URDF's base may hang on a joint, so its reader sees to that.
+        if top is None or top.tag in ("sdf", *_MJCF):
             model = _with_base(model, floating, notes)
-    if xacro_args and syntax != "xml":
+    if xacro_args and (top is None or top.tag in _MJCF):
         message = "The file is not xacro, so it takes no arguments."
         subject = ", ".join(xacro_args)
         notes.append(Finding("xacro_argument_unused", Severity.WARNING, subject, message))

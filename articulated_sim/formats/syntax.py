@@ -11,7 +11,7 @@ HEAD = 4096  # bytes that tell what a file is, so that a huge wrong one is never
 TEXT = ("xml", "json", "yaml", "usda")
 USD = ("usda", "usdc", "usdz")
 GIVE_A_MODEL = (
-    "Give a URDF, xacro, SDF, USD, glTF, Unity prefab or scene, Unity JSON or "
+    "Give a URDF, xacro, SDF, MJCF, USD, glTF, Unity prefab or scene, Unity JSON or "
     "articulated-sim JSON file."
 )
 FORCE_TEXT = (

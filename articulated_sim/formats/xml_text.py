@@ -21,7 +21,7 @@ def parse_xml(data: bytes) -> Element:
     text = _COMMENT_OR_DATA.sub(lambda match: match[1] or _line_breaks(match), data.decode())
     text = _DECLARATION.sub(_line_breaks, text)
     if not text.strip():
-        raise ModelError("it is empty. Give a file that starts with <robot> or <sdf>.")
+        raise ModelError("it is empty. Give a file that starts with <robot>, <sdf> or <mujoco>.")
     limits.OBJECTS.check(text.count("<") - text.count("</"), "it")
     tree, parser = _Tree(text), expat.ParserCreate()
     parser.StartElementHandler = tree.start

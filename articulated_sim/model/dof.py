@@ -134,6 +134,24 @@ class Friction:
             )
 
 
+@dataclass(frozen=True)
+class Spring:
+    """A passive spring: ``stiffness * (rest - q)``. No effort limit bounds it.
+
+    Attributes:
+        stiffness: [N m/rad].
+        rest: [rad].
+    """
+
+    stiffness: float
+    rest: float = 0.0
+
+    def __post_init__(self) -> None:
+        fields = Fields(self)
+        fields.numbers("stiffness", least=0)
+        fields.numbers("rest")
+
+
 UNLIMITED = Limit()
 _IDEAL = Envelope()
 _FRICTIONLESS = Friction()
@@ -153,6 +171,7 @@ class Dof:
         max_velocity: A hard bound on the axis itself, whatever moves it [rad/s].
         damping: Viscous friction [N m s/rad].
         friction: Dry friction.
+        spring: Its passive spring, if it has one.
         armature: Inertia on this axis alone, such as a geared rotor's [kg m^2].
         passive: Whether it has no actuator, so that `with_drives` leaves it out.
         command_interfaces: How ros2_control commands it: "position", "velocity", "effort".
@@ -169,6 +188,7 @@ class Dof:
     max_velocity: float = math.inf
     damping: float = 0.0
     friction: Friction = _FRICTIONLESS
+    spring: Spring | None = None
     armature: float = 0.0
     passive: bool = False
     command_interfaces: tuple[str, ...] = ()
@@ -184,6 +204,7 @@ class Dof:
         fields.part("drive", Drive, optional=True)
         fields.part("envelope", Envelope)
         fields.part("friction", Friction)
+        fields.part("spring", Spring, optional=True)
         fields.parts("command_interfaces", str)
         fields.part("profile", Profile, optional=True)
         fields.parts("behaviours", RandomPositions, ReturnToZero)

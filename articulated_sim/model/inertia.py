@@ -63,6 +63,16 @@ class Inertia:
         (xx, yy, zz), (xy, xz, yz) = self.moments, self.products
         return np.array([[xx, xy, xz], [xy, yy, yz], [xz, yz, zz]])
 
+    def principal(self) -> tuple[Array, Array]:
+        """Return the principal moments, and a rotation whose columns are their axes.
+
+        Those are the link's own axes, if they will do.
+        """
+        if max(map(abs, self.products)) <= 1e-9 * max(self.moments):
+            return np.array(self.moments), np.eye(3)
+        moments, axes = np.linalg.eigh(self.matrix)
+        return moments, axes * np.sign(np.linalg.det(axes))
+
     def matrix_about(self, point: ArrayLike) -> Array:
         """Return the 3x3 inertia about `point` [kg m^2]."""
         arm = skew(np.subtract(self.center, point))

@@ -21,7 +21,7 @@ def merge_welded(model: Model) -> Model:
 
     The merged link keeps the upper one's name and frame, and takes the masses, shapes, joints and
     tendon attachments of the others. A weld stays if it can break, is switched off, joins masses
-    that differ in gravity or drag, or holds a link that contacts depend on: one that a rule or a
+    that differ in gravity or drag or are in a medium, or holds a link that contacts depend on: one that a rule or a
     direction of friction names, or ``world``.
     """
     links = {link.name: link for link in model.links}
@@ -41,6 +41,7 @@ def merge_welded(model: Model) -> Model:
         host, frame = hosts.get(branch.parent, (branch.parent, IDENTITY))
         # A joint between the two would be left with one link at both ends.
         joined = any(hosts.get(other, (other,))[0] == host for other in tied[guest.name])
+        joined |= bool(model.medium and links[host].inertia.mass and guest.inertia.mass)
         if joined or ruled & {host, guest.name} or not _alike(links[host], guest):
             continue
         near, far = (weld.parent_frame, weld.child_frame)[:: -1 if branch.reversed else 1]

@@ -11,6 +11,7 @@ from typing import Any, TypeVar
 
 from articulated_sim._fields import Fields
 from articulated_sim.errors import ModelError, UnknownNameError, suggestion
+from articulated_sim.model.actuators import Actuator
 from articulated_sim.model.assumptions import assumptions_for
 from articulated_sim.model.contact import ContactRules
 from articulated_sim.model.couplings import (
@@ -24,7 +25,9 @@ from articulated_sim.model.couplings import (
 from articulated_sim.model.dof import Dof
 from articulated_sim.model.findings import Finding
 from articulated_sim.model.joint import Joint
+from articulated_sim.model.keyframes import Keyframe
 from articulated_sim.model.link import Link
+from articulated_sim.model.medium import Medium
 from articulated_sim.model.plugins import Plugin
 from articulated_sim.model.rotations import Vector3
 from articulated_sim.model.shapes import guiding_links
@@ -43,10 +46,13 @@ class Model:
         links: The bodies.
         joints: In any order and direction; those that close loops are found.
         couplings: Mimic joints, gears and tendons.
+        actuators: What `Simulation.controls` commands, in that order.
+        keyframes: Named states; see `at_keyframe`.
         root: The base link. With None, a model that no joint ties to the world is rooted at its
             first link that is no joint's child, or, if it floats, at its most central link.
         floating: Whether the base is free, with entries ``root/x`` to ``root/rz``, or fixed.
         gravity: [m/s^2].
+        medium: The fluid that drags on its links, or None for a vacuum.
         contact: Which links collide. With None, nothing does.
         plugins: What its file asks of Gazebo's plugins, for the ROS node and the bridge.
         notes: The findings of whatever read or edited it; see `findings` for all.
@@ -57,9 +63,12 @@ class Model:
     joints: tuple[Joint, ...] = ()
     _: KW_ONLY
     couplings: tuple[Coupling, ...] = ()
+    actuators: tuple[Actuator, ...] = ()
+    keyframes: tuple[Keyframe, ...] = ()
     root: str | None = None
     floating: bool = False
     gravity: Vector3 = (0.0, 0.0, -9.81)
+    medium: Medium | None = None
     contact: ContactRules | None = None
     plugins: tuple[Plugin, ...] = ()
     notes: tuple[Finding, ...] = dataclasses.field(default=(), compare=False)
@@ -70,6 +79,9 @@ class Model:
         fields.parts("joints", Joint)
         fields.parts("couplings", Mimic, Gear, FixedTendon, SpatialTendon)
         fields.parts("plugins", Plugin)
+        fields.parts("actuators", Actuator)
+        fields.parts("keyframes", Keyframe)
+        fields.part("medium", Medium, optional=True)
         fields.parts("notes", Finding)
         fields.vector("gravity", 3)
         fields.part("contact", ContactRules, optional=True)
@@ -82,6 +94,8 @@ class Model:
             _check_known(f"Joint {joint.name!r}", "link", (joint.parent, joint.child), self._links)
         _check_unique("joint axes", self.dof_names)
         self._check_couplings()
+        self._check_actuators()
+        self._check_keyframes()
         for link in self.links:
             subject = f"The friction of link {link.name!r}"
             _check_known(subject, "link", guiding_links(link.collisions), self._links)
@@ -108,6 +122,27 @@ class Model:
                 _check_known(subject, "link", [a.link for a in coupling.attachments], self._links)
             elif isinstance(coupling, Mimic | Gear) and coupling.follower == coupling.leader:
                 raise ModelError(f"{subject} follows itself. Name another axis as its leader.")
+
+    def _check_actuators(self) -> None:
+        _check_unique("actuators", self.actuator_names)
+        tendons = {
+            c.name: 0
+            for c in self.couplings
+            if isinstance(c, FixedTendon) or (isinstance(c, SpatialTendon) and len(c.paths) == 1)
+        }
+        for actuator in self.actuators:
+            subject = f"Actuator {actuator.name!r}"
+            _check_known(subject, "joint axis", [actuator.axis], self._dof_indices)
+            _check_known(subject, "unbranched tendon", [actuator.tendon], tendons)
+
+    def _check_keyframes(self) -> None:
+        _check_unique("keyframes", [key.name for key in self.keyframes])
+        for key in self.keyframes:
+            subject = f"Keyframe {key.name!r}"
+            axes, actuators = key.positions + key.velocities, key.controls + key.activations
+            _check_known(subject, "joint axis", dict(axes), self._dof_indices)
+            _check_known(subject, "actuator", dict(actuators), self._actuators)
+            _check_known(subject, "link", dict(key.poses), self._links)
 
     def __repr__(self) -> str:
         counts = f"{len(self.links)} links, {len(self.joints)} joints, {len(self.dof_names)} dofs"
@@ -137,6 +172,11 @@ class Model:
     def dof_names(self) -> tuple[str, ...]:
         """The one index of positions, velocities, efforts, gains and matrices."""
         return tuple(name for joint in self.all_joints for name in joint.dof_names)
+
+    @cached_property
+    def actuator_names(self) -> tuple[str, ...]:
+        """The index of controls, activations and actuators' forces."""
+        return tuple(actuator.name for actuator in self.actuators)
 
     @cached_property
     def dofs(self) -> tuple[Dof, ...]:
@@ -202,6 +242,10 @@ class Model:
         """Return a joint axis's place in `dof_names`."""
         return _look_up("joint axis", name, self._dof_indices)
 
+    def actuator_index(self, name: str) -> int:
+        """Return an actuator's place in `actuator_names`."""
+        return _look_up("actuator", name, self._actuators)
+
     def replace(self, **changes: Any) -> Model:
         """Return a copy with other values for the given attributes."""
         return _changed(self, changes)
@@ -237,12 +281,38 @@ class Model:
 
         return self.replace(joints=[edited(joint) for joint in self.joints])
 
-    def adding(self, *parts: Link | Joint | Coupling) -> Model:
-        """Return a copy with more links, joints and couplings."""
+    def with_actuator(self, name: str, /, **changes: Any) -> Model:
+        """Return a copy in which that actuator has other values for the given attributes."""
+        old = self.actuators[self.actuator_index(name)]
+        edited = [_changed(x, changes) if x is old else x for x in self.actuators]
+        return self.replace(actuators=edited)
+
+    def at_keyframe(self, name: str) -> Model:
+        """Return a copy that starts, and is reset, in the state of that keyframe."""
+        indices = {key.name: index for index, key in enumerate(self.keyframes)}
+        key = self.keyframes[_look_up("keyframe", name, indices)]
+        dofs: dict[str, Dof] = {}
+        for field, values in ("position", key.positions), ("velocity", key.velocities):
+            for axis, value in values:
+                dofs[axis] = _changed(dofs.get(axis, self.dof(axis)), {field: value})
+        actuators = list(self.actuators)
+        for field, values in ("control", key.controls), ("activation", key.activations):
+            for actuator, value in values:
+                index = self.actuator_index(actuator)
+                actuators[index] = _changed(actuators[index], {field: value})
+        poses = dict(key.poses)
+        links = [_changed(link, {"pose": poses.get(link.name, link.pose)}) for link in self.links]
+        return self.with_dofs(dofs).replace(links=links, actuators=actuators)
+
+    def adding(self, *parts: Link | Joint | Coupling | Actuator | Keyframe) -> Model:
+        """Return a copy with more links, joints, couplings, actuators and keyframes."""
+        others = Link | Joint | Actuator | Keyframe
         return self.replace(
             links=[*self.links, *(part for part in parts if isinstance(part, Link))],
             joints=[*self.joints, *(part for part in parts if isinstance(part, Joint))],
-            couplings=[*self.couplings, *(p for p in parts if not isinstance(p, Link | Joint))],
+            couplings=[*self.couplings, *(p for p in parts if not isinstance(p, others))],
+            actuators=[*self.actuators, *(part for part in parts if isinstance(part, Actuator))],
+            keyframes=[*self.keyframes, *(part for part in parts if isinstance(part, Keyframe))],
         )
 
     @cached_property
@@ -252,6 +322,10 @@ class Model:
     @cached_property
     def _joints(self) -> dict[str, int]:
         return {name: index for index, name in enumerate(self.joint_names)}
+
+    @cached_property
+    def _actuators(self) -> dict[str, int]:
+        return {name: index for index, name in enumerate(self.actuator_names)}
 
     @cached_property
     def _owners(self) -> tuple[Joint, ...]:

@@ -10,11 +10,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from articulated_sim.errors import InputError, ModelError
+from articulated_sim.model.actuators import Actuator
 from articulated_sim.model.contact import ContactGroup, ContactRules
 from articulated_sim.model.couplings import Coupling, FixedTendon, SpatialTendon
 from articulated_sim.model.findings import Finding, Severity
 from articulated_sim.model.frame import IDENTITY, Frame
 from articulated_sim.model.joint import Joint, JointType
+from articulated_sim.model.keyframes import Keyframe, Values
 from articulated_sim.model.link import Link
 from articulated_sim.model.machines import machines
 from articulated_sim.model.model import Model
@@ -39,7 +41,7 @@ def place(
     Args:
         scene: What is there already, or None to start an empty scene.
         model: What to add.
-        prefix: Put before the name of each of its links, joints and tendons.
+        prefix: Put before the name of each of its links, joints, tendons, actuators and keyframes.
         pose: Where its world frame lies in the frame of `on`: a `Frame` or a 4x4 pose.
         on: The link of the scene that carries it, or None for the world.
         floating: Whether its base is free, or None to keep it as it is.
@@ -92,14 +94,17 @@ class _Guest(NamedTuple):
     model: Model
     rename: Callable[[str], str]
     links: list[Link]
-    others: list[Joint | Coupling]
+    others: list[Joint | Coupling | Actuator | Keyframe]
 
 
 def _guest(model: Model, copy: _Copy, roots: Sequence[Branch]) -> _Guest:
     holders = [_holder(model, root) for root in roots if root.mount is not Mount.KINEMATIC]
     joints = map(copy.joint, (*holders, *model.joints))
     links = [copy.link(link) for link in model.links]
-    return _Guest(model, copy.name, links, [*joints, *map(copy.coupling, model.couplings)])
+    guest = _Guest(model, copy.name, links, [*joints, *map(copy.coupling, model.couplings)])
+    guest.others.extend(map(copy.actuator, model.actuators))
+    guest.others.extend(map(copy.keyframe, model.keyframes))
+    return guest
 
 
 def _joined(scene: Model | None, guests: Sequence[_Guest]) -> Model:
@@ -107,7 +112,9 @@ def _joined(scene: Model | None, guests: Sequence[_Guest]) -> Model:
     others = [part for guest in guests for part in guest.others]
     named = [(guest.model, guest.rename) for guest in guests]
     if scene is None:
-        scene = Model("scene", tuple(links), gravity=guests[0].model.gravity).adding(*others)
+        first = guests[0].model
+        scene = Model("scene", tuple(links), gravity=first.gravity, medium=first.medium)
+        scene = scene.adding(*others)
     else:
         named.insert(0, (scene, str))
         scene = with_roots_named(scene).adding(*links, *others)
@@ -118,6 +125,9 @@ def _joined(scene: Model | None, guests: Sequence[_Guest]) -> Model:
         if model.gravity != scene.gravity:
             message = f"Its gravity {model.gravity} gives way to the scene's {scene.gravity}."
             notes.append(Finding("gravity_differs", Severity.WARNING, rename(model.name), message))
+        if model.medium and model.medium != scene.medium:
+            message = f"Its medium gives way to the scene's, which is {scene.medium or 'none'}."
+            notes.append(Finding("medium_differs", Severity.WARNING, rename(model.name), message))
     return scene.replace(notes=notes, plugins=plugins, contact=_joined_rules(named))
 
 
@@ -230,6 +240,23 @@ class _Copy:
             return replace(coupling, name=prefix + coupling.name, attachments=tuple(points))
         follower, leader = prefix + coupling.follower, prefix + coupling.leader
         return replace(coupling, follower=follower, leader=leader)
+
+    def actuator(self, actuator: Actuator) -> Actuator:
+        axis, tendon = (end and self.name(end) for end in (actuator.axis, actuator.tendon))
+        return replace(actuator, name=self.name(actuator.name), axis=axis, tendon=tendon)
+
+    def keyframe(self, key: Keyframe) -> Keyframe:
+        def renamed(values: Values) -> Values:
+            return tuple((self.name(name), value) for name, value in values)
+
+        return Keyframe(
+            self.name(key.name),
+            positions=renamed(key.positions),
+            velocities=renamed(key.velocities),
+            controls=renamed(key.controls),
+            activations=renamed(key.activations),
+            poses=tuple((self.name(link), self._frame @ pose) for link, pose in key.poses),
+        )
 
     def _end(self, link: str | None, frame: Frame) -> tuple[str | None, Frame]:
         return (self._on, self._frame @ frame) if link is None else (self._prefix + link, frame)

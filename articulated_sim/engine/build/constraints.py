@@ -81,6 +81,7 @@ class Constraints:
         self.frame_pairs: list[FramePair] = []
         self.ties: list[Tie] = []
         self.sums: list[_Sum] = []
+        self.tendon_lengths: dict[str, int] = {}  # the coordinate of each one's last path
 
     def close_loop(self, joint: Joint) -> None:
         """Measure a joint that is not in the tree, and lock the axes that it lacks."""
@@ -124,6 +125,14 @@ class Constraints:
             self._sum(coupling.name, "length", dof, weights, coupling.offset)
         else:
             self._tie(coupling)
+        if isinstance(coupling, FixedTendon | SpatialTendon):
+            self.tendon_lengths[coupling.name] = self.sums[-1].coordinate
+
+    def duplicate(self, k: int, owner: str, axis: str) -> int:
+        """Add a coordinate that always equals another and has no law yet, and return its index."""
+        _, weights, offset = next((x for x in self.sums if x.coordinate == k), _Sum(k, {k: 1.0}))
+        self._sum(owner, axis, Dof(), dict(weights), offset)
+        return self.sums[-1].coordinate
 
     def _add(self, owner: str, axis: str, dof: Dof) -> int:
         return self._coordinates.add(owner, axis, dof, CURVED)

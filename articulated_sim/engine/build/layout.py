@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from articulated_sim.engine.build.actuators import actuator_tables
 from articulated_sim.engine.build.assemblies import assembly_tables
 from articulated_sim.engine.build.bodies import Bodies
 from articulated_sim.engine.build.colliders import Colliders
@@ -16,6 +17,7 @@ from articulated_sim.engine.build.constraints import Constraints
 from articulated_sim.engine.build.coordinates import Coordinates
 from articulated_sim.engine.build.masses import Welding, body_tables
 from articulated_sim.engine.build.overlaps import leave_out_overlaps
+from articulated_sim.engine.build.passive import passive_tables
 from articulated_sim.engine.tables.contact import solver_counts
 from articulated_sim.engine.tables.memory import Memory, item_dtype, padded
 from articulated_sim.engine.tables.records import MOVED, TREE, Anchor
@@ -42,7 +44,7 @@ def most_coordinates(model: Model) -> int:
     """Return a bound on the number of coordinates, whichever joints are off."""
     points = sum(2 * len(c.attachments) for c in model.couplings if isinstance(c, SpatialTendon))
     hidden = 6 * len(model.links) + 8 * len(model.joints) + len(model.couplings) + points
-    return len(model.dof_names) + hidden
+    return len(model.dof_names) + hidden + len(model.actuators)
 
 
 def _level_by_level(branches: Sequence[Branch]) -> list[Branch]:
@@ -79,6 +81,7 @@ class Layout:
                 self.constraints.limit(joint)
         for coupling in model.couplings:
             self.constraints.couple(coupling)
+        actuators = actuator_tables(model, self.coordinates, self.constraints, dt)
 
         self.looped = bool(self.constraints.frame_pairs)
         places = [self.bodies.places[name] for name in model.link_names]
@@ -91,6 +94,8 @@ class Layout:
             "links": np.array([place.record() for place in places], item_dtype(Anchor)),
             "balls": np.array(self.coordinates.balls, np.int64),
             **self.constraints.tables(),
+            **actuators,
+            **passive_tables(model, self.coordinates, self.bodies, dt),
             **self.colliders.tables(),
         }
         self.tables |= assembly_tables(self.bodies, self.coordinates.roles, self.tables)

@@ -12,12 +12,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from articulated_sim.engine import inputs
+from articulated_sim.engine.tables.actuation import ACTUATOR_STATE
 from articulated_sim.engine.tables.records import FEED, RECORD
 from articulated_sim.engine.tables.workspace import SLOTS
 from articulated_sim.errors import InputError
+from articulated_sim.model.model import Model
 from articulated_sim.model.rotations import Array
 
-OUTPUTS = ("positions", "velocities", "efforts", "limit_efforts", "friction_efforts")
+OUTPUTS = ("positions", "velocities", "efforts", "limit_efforts", "friction_efforts", *ACTUATOR_STATE)
 Channel = tuple[int, ...]
 
 
@@ -56,26 +58,32 @@ class Tape:
 
 def checked_tape(
     like: Array,
-    names: Sequence[str],
+    model: Model,
     given: Mapping[str, Any],
     steps: int | None,
     record: Sequence[str],
     out: Mapping[str, Array] | None,
 ) -> Tape:
     """Check the arguments of `rollout`. `like` is the positions, for their worlds and type."""
-    fed = {n: _rows(rows, like, names, n) for n, rows in given.items() if rows is not None}
+
+    def names(table: str) -> Sequence[str]:
+        if table in ACTUATOR_STATE and not model.actuators:
+            raise InputError(f"{model.name!r} has no actuators, so leave {table} out.")
+        return model.actuator_names if table in ACTUATOR_STATE else model.dof_names
+
+    fed = {n: _rows(rows, like, names(n), n) for n, rows in given.items() if rows is not None}
     if steps is None and not fed:
         raise InputError("A rollout has no inputs. Give targets, efforts or a number of steps.")
     steps = next(iter(fed.values())).shape[-2] if steps is None else steps
     steps = inputs.count(steps, "steps", least=0)
-    shape = (*like.shape[:-1], steps, len(names))
     for name, rows in fed.items():
         if rows.shape[-2] != steps:
             raise InputError(f"{name} has {rows.shape[-2]} rows. Give {steps}.")
-        fed[name] = np.broadcast_to(rows, shape)
+        fed[name] = np.broadcast_to(rows, (*like.shape[:-1], *rows.shape[-2:]))
     outputs = {}
     for name in [record] if isinstance(record, str) else record:
         inputs.choice(name, OUTPUTS, "output")
+        shape = (*like.shape[:-1], steps, len(names(name)))
         outputs[name] = np.empty(shape, like.dtype) if out is None else _out(out, name, shape, like)
     return Tape(steps, fed, outputs)
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import replace
 
 import numpy as np
@@ -12,6 +12,8 @@ from articulated_sim._text import effort_unit
 from articulated_sim.engine.drives.actuation import Actuation, choose_inputs
 from articulated_sim.engine.drives.sizes import axis_loads
 from articulated_sim.errors import InputError
+from articulated_sim.model.actuators import Actuator
+from articulated_sim.model.couplings import FixedTendon, coupled_dofs
 from articulated_sim.model.dof import Dof, Drive
 from articulated_sim.model.findings import Finding, Severity
 from articulated_sim.model.machines import machines
@@ -37,7 +39,7 @@ def with_drives(model: Model, joints: Iterable[str] | None = None) -> Model:
     velocity limits, which stay in force. An axis too weak for its load gets the finding
     ``drive_saturated``. Followers and locked axes get no drive, and a loop gets as many as its
     mobility. With contacts on, a wheel's gains count its machine's mass, and casters, rollers and
-    idle wheels stay free.
+    idle wheels stay free. A servo among the actuators would fight a new drive, and is detached.
 
     Args:
         model: Any model; drives that it has are kept.
@@ -77,7 +79,20 @@ def with_drives(model: Model, joints: Iterable[str] | None = None) -> Model:
         if abs(ratios) @ loads.resistance[moved] > dof.max_effort:
             doubtful.append(index)
     notes += _saturated(solid, actuation, doubtful)
-    return model.with_dofs(dofs).replace(notes=list(dict.fromkeys(notes)))
+    actuators = [_unless_fighting(model, x, dofs, notes) for x in model.actuators]
+    return model.with_dofs(dofs).replace(actuators=actuators, notes=list(dict.fromkeys(notes)))
+
+
+def _unless_fighting(
+    model: Model, actuator: Actuator, driven: Collection[str], notes: list[Finding]
+) -> Actuator:
+    tendons = (c for c in model.couplings if isinstance(c, FixedTendon) and c.name == actuator.tendon)
+    axes = {actuator.axis, *(axis for tendon in tendons for axis in coupled_dofs(tendon))}
+    if axes.isdisjoint(driven) or not (actuator.feeds_back or actuator.bias):
+        return actuator
+    message = "A drive now holds its axis, so its control does nothing."
+    notes.append(Finding("actuator_detached", Severity.INFO, actuator.name, message))
+    return replace(actuator, axis=None, tendon=None)
 
 
 def _rolling_loads(model: Model) -> Array:

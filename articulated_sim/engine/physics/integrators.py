@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 
 from articulated_sim.engine.physics.collision.lunges import find_lunges
+from articulated_sim.engine.physics.actuators import add_servos, record_actuators
 from articulated_sim.engine.physics.collision.search import find_contacts
 from articulated_sim.engine.physics.contact.law import write_contact_laws
 from articulated_sim.engine.physics.contact.points import prepare_contacts
@@ -35,6 +36,7 @@ from articulated_sim.engine.physics.language import (
 )
 from articulated_sim.engine.physics.linear import weigh_coordinates
 from articulated_sim.engine.physics.motion import displace, find_drifts, measure
+from articulated_sim.engine.physics.passive import add_medium, add_springs, discount_springs
 from articulated_sim.engine.physics.solver import SHARP, solve
 from articulated_sim.engine.physics.spatial import clip, copy, cross, fill, put_vec, vec_at
 from articulated_sim.engine.tables.records import EULER, FROZEN, TREE, Number
@@ -53,6 +55,8 @@ def _load(w: Workspace) -> None:
     load_bodies(w)
     if w.options.drag:
         add_drag(w)
+    if len(w.immersed):
+        add_medium(w)
     if w.options.link_wrenches:
         add_link_wrenches(w)
 
@@ -84,6 +88,19 @@ def _follow_lunges(w: Workspace) -> None:
             break
         _load(w)
         prepare_laws(w)
+    if len(w.servos):
+        add_servos(w)
+    if len(w.springs):
+        add_springs(w)
+
+
+@inline
+def _record(w: Workspace, kept: float, weight: float) -> None:
+    record_efforts(w, kept, weight)
+    if len(w.actuators):
+        record_actuators(w, kept, weight)
+    if len(w.springs):
+        discount_springs(w, weight)
         solve(w, w.zero + 1.0, True)
     fill(w.lunges, 0.0)
 
@@ -137,7 +154,7 @@ def _finish(w: Workspace, doubtful: Number, time: float) -> bool:
         return False
     if lane_count(w) > 1 and anywhere(w.behind[0] != 0.0):
         copy(w.memory, w.kept_memory)
-    record_efforts(w, 0.0, 1.0)
+    _record(w, 0.0, 1.0)
     overloaded, w.residual[0], bounces = _overloaded(w), w.miss[0], c.zero
     if w.options.rebounds:
         for k in range(len(c.positions)):
@@ -258,7 +275,7 @@ def rk4(w: Workspace) -> bool:
             displace(w, c.tangents, time)
             _accelerate(c, c.accelerations, time)
         overloaded |= solve_instant(w)
-        record_efforts(w, 1.0 if time > 0.0 else 0.0, weight)
+        _record(w, 1.0 if time > 0.0 else 0.0, weight)
         _take_tangents(w, time)
         for k in range(len(c.positions)):
             c.mean_velocities[k] += weight * c.tangents[k]

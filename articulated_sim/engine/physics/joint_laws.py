@@ -76,7 +76,7 @@ def within_limits(c: Workspace, k: int, position: Number) -> Number:
 
 
 @inline
-def _spring(
+def spring_line(
     c: Workspace, k: int, stiffness: Number, damping: Number, rest: Number, rate: Number
 ) -> Line:
     """Return ``stiffness * (rest - q) + damping * (rate - v)``, timed as the integrator needs."""
@@ -146,7 +146,7 @@ def _prepare_soft_limit(c: Workspace, k: int) -> None:
         end = c.lower[k] if side < 0 else c.upper[k]
         outside = (side * (position - end) > 0.0) | narrow
         damping = where(outside, c.limit_damping[k], 0.0)
-        line = _spring(c, k, c.limit_stiffness[k], damping, end, 0.0)
+        line = spring_line(c, k, c.limit_stiffness[k], damping, end, 0.0)
         line = where(soft & (abs(end) < math.inf), line, Line(0.0, 0.0))
         if side < 0:
             c.lower_pushes[k], c.lower_slopes[k] = line
@@ -174,10 +174,10 @@ def prepare_laws(w: Workspace) -> None:
             scaled = (c.acceleration_drive[k] != 0.0) & (c.inverse_mass[k] > 0.0)
             scale = where(scaled, 1.0 / c.inverse_mass[k], 1.0)
         stiffness, damping = scale * c.stiffness[k], scale * c.damping[k]
-        drive = _spring(c, k, stiffness, damping, c.targets[k], c.wanted_velocities[k])
+        drive = spring_line(c, k, stiffness, damping, c.targets[k], c.wanted_velocities[k])
         c.drive_pushes[k], c.drive_slopes[k] = drive.push + c.wanted_efforts[k], drive.slope
         _foresee_release(c, k)
-        viscous = _spring(c, k, c.zero, c.zero + c.viscous_friction[k], c.zero, c.zero)
+        viscous = spring_line(c, k, c.zero, c.zero + c.viscous_friction[k], c.zero, c.zero)
         c.viscous_pushes[k], c.viscous_slopes[k] = viscous
         _prepare_friction_limit(c, k)
         c.rounded[k] = 0.0

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 
+from articulated_sim.engine.physics.actuators import advance_activations, excite_actuators
 from articulated_sim.engine.physics.closure.projection import project
 from articulated_sim.engine.physics.closure.redundancy import find_redundant_rows
 from articulated_sim.engine.physics.constraints import combine_rows
@@ -80,6 +81,8 @@ def begin_step(w: Workspace) -> None:
         c.wanted_velocities[k], c.wanted_efforts[k] = c.target_velocities[k], c.applied_efforts[k]
     if w.options.charts:
         enter_charts(w)
+    if len(w.actuators):
+        excite_actuators(w)
     if len(w.relative_poses) and anywhere(w.leeway[0] <= 0.0):
         due = where(w.leeway[0] <= 0.0, 1.0, 0.0)
         _note_start(c)
@@ -150,6 +153,8 @@ def take_step(w: Workspace) -> int:
             remember_contacts(w)
         if _diverged(w):
             status = DIVERGED
+        if len(w.actuators):
+            advance_activations(w)
         short = (w.residual[0] > w.options.tolerance) & (w.failed[0] == 0.0)
         w.unconverged_steps[0] += where(short, 1.0, 0.0)
         w.age[0] += 1.0
@@ -168,6 +173,8 @@ def refusal(w: Workspace) -> int:
     for k in range(len(c.positions)):
         state = c.positions[k] + c.velocities[k]
         probe += 0.0 * (state + c.targets[k] + c.target_velocities[k] + c.applied_efforts[k])
+    for a in range(len(w.actuators)):
+        probe += 0.0 * (w.controls[a] + w.activations[a])
     if w.options.link_wrenches:
         total, wrenches = 0.0, floats(w.link_wrenches)
         for k in range(len(wrenches)):

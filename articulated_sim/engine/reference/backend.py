@@ -29,6 +29,9 @@ def _refuse_the_rest(layout: Layout, memory: Memory) -> None:
     lacks = {
         "loops, cones or distance limits": layout.looped,
         "contacts": layout.touches,
+        "actuators": layout.model.actuators,
+        "springs on joints": len(memory.springs),
+        "a medium": len(memory.immersed),
         "tendons": len(memory.rows) > len(ties),
         "compliant mimic joints": not all(tie.hard for tie in ties),
         "kinematic links": any(link.kinematic for link in layout.model.links),

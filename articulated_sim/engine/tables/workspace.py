@@ -7,6 +7,7 @@ axes of loop joints, mimic errors, tendon lengths and cone angles.
 
 from __future__ import annotations
 
+from articulated_sim.engine.tables.actuation import ActuationTables
 from articulated_sim.engine.tables.collision import CollisionTables
 from articulated_sim.engine.tables.contact import ContactTables
 from articulated_sim.engine.tables.declaration import Life, Table
@@ -19,7 +20,7 @@ from articulated_sim.engine.tables.tree import TreeTables
 
 
 class Workspace(
-    ModelTables, StateTables, TreeTables, RowTables, SolverTables, CollisionTables, ContactTables
+    ModelTables, StateTables, TreeTables, RowTables, SolverTables, CollisionTables, ContactTables, ActuationTables
 ):
     """The tables. Kernels index them; in Python, `Memory` has them as arrays."""
 

@@ -33,6 +33,9 @@ def carry_over(source: World, world: World) -> None:
         if _commands(old, j) == _commands(model, k):
             memory.targets[k] = given.targets[j]
             memory.target_velocities[k] = given.target_velocities[j]
+    for name in set(old.actuator_names).intersection(model.actuator_names):
+        j, k = old.actuator_index(name), model.actuator_index(name)
+        memory.controls[k], memory.activations[k] = given.controls[j], given.activations[j]
     for name in set(old.link_names).intersection(model.link_names):
         memory.link_wrenches[model.link_index(name)] = given.link_wrenches[old.link_index(name)]
     memory.options["link_wrenches"] |= bool(memory.link_wrenches.any())

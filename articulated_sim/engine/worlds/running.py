@@ -60,6 +60,8 @@ def _see_to(world: World, status: int) -> bool:
 def refuse_not_finite(model: Model, table: Callable[[str], Array], link_wrenches: Array) -> None:
     for name in INPUTS:
         inputs.refuse_not_finite(table(name)[..., : len(model.dof_names)], name, model.dof_names)
+    for name in ("controls", "activations") if model.actuators else ():
+        inputs.refuse_not_finite(table(name), name, model.actuator_names)
     inputs.refuse_not_finite(link_wrenches.sum(axis=-1), "link_wrenches", model.link_names)
     raise InputError("The inputs are so large that they overflow. Give values in SI units.")
 

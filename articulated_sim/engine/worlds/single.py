@@ -13,6 +13,7 @@ from articulated_sim.engine.inputs import Mask
 from articulated_sim.engine.progress import Progress, run_in_calls
 from articulated_sim.engine.settings import Settings
 from articulated_sim.engine.snapshot import Snapshot
+from articulated_sim.engine.tables.actuation import ACTUATOR_STATE
 from articulated_sim.engine.tables.records import DONE, RETUNED
 from articulated_sim.engine.tables.workspace import PARAMETERS, STATE
 from articulated_sim.engine.worlds.running import run
@@ -31,7 +32,7 @@ class OneWorld(Worlds):
     def __init__(self, model: Model, settings: Settings) -> None:
         super().__init__(model, settings, (), float)
         self.alone[0], self.world.vary = self.world, partial(self.variations.write_to, index=0)
-        self.state = {name: getattr(self.world.memory, name) for name in STATE}
+        self.state = {name: getattr(self.world.memory, name) for name in STATE + ACTUATOR_STATE}
         self._failed_at: float | None = None
 
     @property

@@ -70,8 +70,10 @@ class TiledWorlds(Worlds):
             world.recall(tiles.memory_of(index))
         memory = world.memory
         width = memory.count if world is self.world else world.layout.public
-        for name, rows in tiles.tables.items():
-            getattr(memory, name)[:width] = rows[index, :width]
+        for name in STATE:
+            getattr(memory, name)[:width] = tiles.tables[name][index, :width]
+        for name, rows in tiles.actuated.items():
+            getattr(memory, name)[:] = rows[index]
         if world is self.world and self._settled is not None:
             for name, rows in zip(_SETTLED, self._settled, strict=True):
                 getattr(memory, name)[:width] = rows[index]
@@ -89,6 +91,8 @@ class TiledWorlds(Worlds):
         width = memory.count if world is self.world else world.layout.public
         for name in STATE:
             self.state[name][index, :width] = getattr(memory, name)[:width]
+        for name, rows in self.tiles.actuated.items():
+            rows[index] = getattr(memory, name)
         for name in ("leeway",) if world is self.world else _RESULTS:
             values = getattr(memory, name)[: width if TABLES[name].per == "coordinate" else None]
             own[name][: len(values)] = values
@@ -129,7 +133,8 @@ class TiledWorlds(Worlds):
 
     def play(self, tape: Tape, progress: Progress) -> None:
         wrenches = self.tiles.varied.get("link_wrenches", np.zeros((0, 6)))
-        if not (surely_finite(self.tiles.state[: len(INPUTS)]) and surely_finite(wrenches)):
+        given = self.tiles.state[: len(INPUTS)], wrenches, *self.tiles.actuated.values()
+        if not all(map(surely_finite, given)):
             refuse_not_finite(self.world.model, self.state.__getitem__, wrenches)
         self.compile()
         self._settle_written()
@@ -178,7 +183,7 @@ class TiledWorlds(Worlds):
             failed[0] = 1.0 + np.argmax(abs(world.velocities[: world.layout.public]))
         for name, rows in tape.outputs.items():
             done = first + int(world.memory.steps[0]) - start
-            rows[done:stop] = getattr(world.memory, name)[: world.layout.public]
+            rows[done:stop] = getattr(world.memory, name)[: rows.shape[-1]]
         self.store(index)
 
     def _report_divergence(self) -> None:

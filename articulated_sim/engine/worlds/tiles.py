@@ -15,6 +15,7 @@ from articulated_sim.engine.build.parameters import Laws, Tuning, laws_of
 from articulated_sim.engine.calls.answers import PROBING, Question
 from articulated_sim.engine.calls.rollouts import Tape, channel, channel_table
 from articulated_sim.engine.inputs import Mask
+from articulated_sim.engine.tables.actuation import ACTUATOR_STATE
 from articulated_sim.engine.tables.memory import Memory, aligned_zeros, item_dtype
 from articulated_sim.engine.tables.records import CROWDED, LOAD, SINKS, STORE
 from articulated_sim.engine.tables.workspace import INPUTS, SLOTS, STATE, TABLES
@@ -35,6 +36,7 @@ class Tiles:
     Attributes:
         state: The `STATE` tables, shape (tables, worlds, coordinates).
         memories: Each tile's `Memory.memory`, shape (tiles, numbers, lanes).
+        actuated: Those of the actuators, if there are any, each of shape (worlds, actuators).
         varied: The other tables that differ between worlds, each of shape (worlds, ...).
         clocks: The step that each tile has reached in the present run.
         work: Coordinates in all tiles. A step of one takes about 0.2 microseconds.
@@ -48,7 +50,9 @@ class Tiles:
         self._shared = {"options": single.options.copy(), "charted": single.charted.copy()}
         self._shared["options"]["sink"] = SINKS[target.number]
         self.state = np.empty((len(STATE), worlds, single.count), target.number)
-        self.tables = dict(zip(STATE, self.state, strict=True))
+        each = np.zeros((len(ACTUATOR_STATE), worlds, len(single.actuators)), target.number)
+        self.actuated = dict(zip(ACTUATOR_STATE, each, strict=True)) if each.size else {}
+        self.tables = dict(zip(STATE, self.state, strict=True)) | self.actuated
         self.varied: dict[str, Array] = {}
         self.clocks = np.zeros(tiles, np.int64)
         self._pool, self._pending = ThreadPoolExecutor(threads), list[Future[Any]]()
@@ -97,8 +101,9 @@ class Tiles:
         self.varied.update(tables)
         self._shared["options"]["link_wrenches"] = "link_wrenches" in self.varied
         kept = STATE if self._room else INPUTS  # a step with contacts may be left half done
-        loaded = {name: self.tables[name] for name in kept} | self.varied
+        loaded = {name: self.tables[name] for name in kept} | self.varied | self.actuated
         stored = {name: self.tables[name] for name in ("positions", "velocities", "efforts")}
+        stored |= self.actuated
         self._channels = channel_table(
             [
                 channel(when, name, array.reshape(self.worlds, 1, -1))

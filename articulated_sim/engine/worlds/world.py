@@ -15,6 +15,7 @@ from articulated_sim.engine.build.parameters import Tuning, check_parameters, la
 from articulated_sim.engine.calls.answers import PROBING, Question
 from articulated_sim.engine.settings import Backend, Integrator, Settings
 from articulated_sim.engine.snapshot import Event, Snapshot, misfit, part_names
+from articulated_sim.engine.tables.actuation import ACTUATOR_STATE
 from articulated_sim.engine.tables.declaration import Life
 from articulated_sim.engine.tables.memory import Memory, aligned_zeros, padded
 from articulated_sim.engine.tables.records import RETUNED, SINKS, STATUSES
@@ -23,7 +24,7 @@ from articulated_sim.errors import InputError
 from articulated_sim.model.model import Model
 from articulated_sim.model.rotations import Array
 
-_LASTING = (*STATE, "link_wrenches", "parameters", "options", "steps", "watching")
+_LASTING = (*STATE, *ACTUATOR_STATE, "link_wrenches", "parameters", "options", "steps", "watching")
 
 
 def _not_ready(steps: int = 1) -> int:
@@ -58,6 +59,8 @@ class World:
         lasting = {name: aligned_zeros(room, number) for name in STATE}
         lasting["parameters"] = aligned_zeros(room * len(PARAMETERS), number)
         self._lay_out([joint.name for joint in model.joints if not joint.enabled], lasting, 0)
+        self.memory.controls[:] = [actuator.control for actuator in model.actuators]
+        self.memory.activations[:] = [actuator.activation for actuator in model.actuators]
 
     def lay_out(self, off: Collection[str]) -> None:
         """Take the tree that has those joints off. Only the entries of `dof_names` are kept."""

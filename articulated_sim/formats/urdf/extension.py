@@ -31,7 +31,8 @@ VERSION = 2
 Patch = dict[str, Any]
 
 _KINDS: dict[str, Any] = {"links": Link, "joints": Joint, "couplings": Coupling}
-_SETTINGS = ("name", "root", "floating", "gravity", "contact", "plugins")
+_SETTINGS: tuple[str, ...] = ("name", "root", "floating", "gravity", "contact", "plugins")
+_SETTINGS += ("medium", "actuators", "keyframes")
 _TABLES = (*_KINDS, "dofs", "order", "meshes")
 _ROUNDING = 2e-15  # of a quaternion that has been through roll, pitch and yaw
 

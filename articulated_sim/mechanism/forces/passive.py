@@ -31,6 +31,8 @@ class Passive:
         springs = table("stiffness") * (table("targets") - positions)
         springs += table("damping") * (table("target_velocities") - velocities)
         efforts = np.where(self._sprung, springs.clip(-table("max_effort"), table("max_effort")), 0)
+        for k, stiffness, rest in self._memory.springs.tolist():
+            efforts[k] += stiffness * (rest - positions[k])
         past = positions - positions.clip(table("lower"), table("upper"))
         push = -table("limit_stiffness") * past - table("limit_damping") * velocities
         efforts += np.where(push * past < 0, push, 0.0)  # a soft limit never pulls
