@@ -80,7 +80,9 @@ class BatchEnv(gymnasium.vector.VectorEnv[Any, Any, Any]):
         self._control = inputs.choice(control, [*_BOUNDS, "controls"], "control")
         self.axes = tuple(self._default_axes() if axes is None else axes)
         if not self.axes:
-            raise InputError("There is no axis to act on. Give axes, or a model with drives or actuators.")
+            raise InputError(
+                "There is no axis to act on. Give axes, or a model with drives or actuators."
+            )
         index = batch.model.actuator_index if control == "controls" else batch.model.dof_index
         self._columns = [index(axis) for axis in self.axes]
         self._substeps = inputs.count(substeps, "substeps", least=1)

@@ -70,18 +70,19 @@ def meshed_findings(
 
 def with_meshes_beside(model: Model, document: Path) -> Model:
     """Copy extracted meshes to ``NAME_meshes`` beside a document, and refer to the copies."""
+    return with_meshes(model, lambda mesh, _: copied_beside(mesh, document))
+
+
+def copied_beside(mesh: Mesh, document: Path) -> Mesh:
+    """Do as `with_meshes_beside` for one mesh."""
+    if not (mesh.path and mesh.uri.startswith(_SCHEME)):
+        return mesh
+    if not Path(mesh.path).is_file():
+        raise InputError(f"The cached mesh {mesh.path} is gone. Load the model again.")
     folder = document.with_name(f"{document.name.split('.')[0]}_meshes")
-
-    def copied(mesh: Mesh, link: str) -> Mesh:
-        if not (mesh.path and mesh.uri.startswith(_SCHEME)):
-            return mesh
-        if not Path(mesh.path).is_file():
-            raise InputError(f"The cached mesh {mesh.path} is gone. Load the model again.")
-        copy = folder / Path(mesh.uri).name
-        _write(copy, Path(mesh.path).read_bytes())
-        return dataclasses.replace(mesh, uri=f"{folder.name}/{copy.name}", path=str(copy))
-
-    return with_meshes(model, copied)
+    copy = folder / Path(mesh.uri).name
+    _write(copy, Path(mesh.path).read_bytes())
+    return dataclasses.replace(mesh, uri=f"{folder.name}/{copy.name}", path=str(copy))
 
 
 def _write(path: Path, data: bytes) -> None:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -26,6 +26,7 @@ from articulated_sim.model.model import Model
 
 FilePath = str | os.PathLike[str]
 
+_MJCF_SUFFIXES = (".xml", ".mjcf")
 _MJCF = ("mujoco", "mujocoinclude")
 _USD_SUFFIXES = (".usda", ".usdc", ".usd", ".usdz")
 _SUFFIXES = (
@@ -33,8 +34,7 @@ _SUFFIXES = (
     ".xacro",
     ".sdf",
     ".world",
-    ".xml",
-    ".mjcf",
+    *_MJCF_SUFFIXES,
     ".json",
     ".prefab",
     ".unity",
@@ -128,8 +128,9 @@ def read_source(source: FilePath | bytes) -> tuple[bytes, Path | None]:
 
 
 def save(model: Model, path: FilePath) -> tuple[Finding, ...]:
-    """Write a model as ``.json`` (our own, lossless), ``.unity.json``, ``.urdf``, ``.glb`` or USD.
+    """Write a model as ``.json`` (lossless), ``.unity.json``, ``.urdf``, ``.glb``, USD or MJCF.
 
+    MJCF is ``.xml`` or ``.mjcf``.
     USD is ``.usda``, ``.usdc``, ``.usd`` or ``.usdz``. It and GLB hold their meshes. For the
     others, meshes that came from inside another file go to a folder ``NAME_meshes`` beside it.
 
@@ -149,18 +150,36 @@ def save(model: Model, path: FilePath) -> tuple[Finding, ...]:
         model, meshed = as_meshes(model), tuple(meshed_findings(model))
     if name.endswith((".json", ".urdf")):
         model = with_meshes_beside(model, folder / os.path.basename(path))
-    elif not name.endswith((".glb", *_USD_SUFFIXES)):
-        endings = ".json, .unity.json, .urdf, .glb, .usda, .usdc, .usd or .usdz"
+    elif not name.endswith((".glb", *_USD_SUFFIXES, *_MJCF_SUFFIXES)):
+        endings = ".json, .unity.json, .urdf, .xml, .mjcf, .glb, .usda, .usdc, .usd or .usdz"
         raise InputError(f"Cannot write {path}. End its name in {endings}.")
     with np.errstate(all="ignore"):  # what overflows is refused
         data, findings = _written(model, folder / os.path.basename(path))
     with atomic_path(path) as scratch:
         scratch.write_bytes(data)
-    return *findings, *meshed
+    return *findings, *meshed, *_beyond_scenes(model, name)
+
+
+def _beyond_scenes(model: Model, name: str) -> Iterator[Finding]:
+    """Name what neither Unity, USD nor glTF has any term for."""
+    springs = any(dof.spring for dof in model.dofs)
+    parts = {"actuators": model.actuators, "springs of joints": springs, "the medium": model.medium}
+    listed = ", ".join(what for what, present in parts.items() if present)
+    if listed and name.endswith((".glb", *_USD_SUFFIXES)):
+        message = f"Only our exact copy holds these, and other programs ignore it: {listed}."
+        yield Finding("extension_used", Severity.WARNING, model.name, message)
+    if name.endswith(".unity.json") and (listed or model.keyframes):
+        listed = ", ".join(filter(None, [listed, "keyframes" * bool(model.keyframes)]))
+        message = f"Unity has none of these, so they are left out: {listed}. Save as .json."
+        yield Finding("not_written", Severity.WARNING, model.name, message)
 
 
 def _written(model: Model, path: Path) -> tuple[bytes, tuple[Finding, ...]]:
     name, folder = path.name.lower(), path.parent
+    if name.endswith(_MJCF_SUFFIXES):
+        from articulated_sim.formats.mjcf.writer import write_mjcf
+
+        return write_mjcf(model, path=path)
     if name.endswith(".glb"):
         from articulated_sim.formats.gltf.writer import write_glb
 

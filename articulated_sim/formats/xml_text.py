@@ -1,15 +1,16 @@
-"""From a file's text to XML elements, forgiving what URDF's other readers forgive."""
+"""A file's text to XML elements and back, forgiving what URDF's other readers forgive."""
 
 from __future__ import annotations
 
 import re
 from collections import Counter
-from xml.etree.ElementTree import Element, TreeBuilder
+from xml.etree.ElementTree import Element, TreeBuilder, indent, tostring
 from xml.parsers import expat
 
 from articulated_sim import _limits as limits
 from articulated_sim.errors import ModelError
 
+_NOT_XML = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _DECLARATION = re.compile(r"<\?xml\s[^<>]*>", re.IGNORECASE)
 _COMMENT_OR_DATA = re.compile(r"<!--.*?(?:-->|\Z)|(<!\[CDATA\[.*?(?:]]>|\Z))", re.DOTALL)
 _REFERENCE = re.compile(r"&(?!#|(?:amp|lt|gt|quot|apos);)([^\s&;]+);")
@@ -33,6 +34,16 @@ def parse_xml(data: bytes) -> Element:
     except expat.ExpatError as error:
         raise ModelError(_syntax_message(error, text)) from None
     return tree.builder.close()
+
+
+def format_xml(top: Element) -> str:
+    """Return the text of a document, indented."""
+    indent(top)
+    text = tostring(top, encoding="unicode")
+    if found := _NOT_XML.search(text):
+        around = text[max(found.start() - 30, 0) : found.end() + 10]
+        raise ModelError(f"XML cannot hold the character {found[0]!r} in {around!r}. Rename it.")
+    return f'<?xml version="1.0"?>\n{text}\n'
 
 
 class _Tree:

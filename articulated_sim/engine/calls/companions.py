@@ -20,6 +20,7 @@ from articulated_sim.engine.tables.workspace import SLOTS, Workspace
 
 _MEMORY = SLOTS["memory"]
 _RESULTS = SLOTS["positions"], SLOTS["velocities"], SLOTS["efforts"]
+_ACTUATED = SLOTS["activations"], SLOTS["actuator_forces"]
 
 
 @inline
@@ -55,6 +56,8 @@ def catch_up(w: Workspace, channels: Integers) -> int:
         _put_back(w, _MEMORY, len(w.memory), lane)
         for slot in _RESULTS:
             _put_back(w, slot, len(w.positions), lane)
+        for slot in _ACTUATED:
+            _put_back(w, slot, len(w.actuators), lane)
     return status
 
 

@@ -19,7 +19,14 @@ from articulated_sim.errors import InputError
 from articulated_sim.model.model import Model
 from articulated_sim.model.rotations import Array
 
-OUTPUTS = ("positions", "velocities", "efforts", "limit_efforts", "friction_efforts", *ACTUATOR_STATE)
+OUTPUTS = (
+    "positions",
+    "velocities",
+    "efforts",
+    "limit_efforts",
+    "friction_efforts",
+    *ACTUATOR_STATE,
+)
 Channel = tuple[int, ...]
 
 

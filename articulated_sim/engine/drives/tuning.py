@@ -86,7 +86,9 @@ def with_drives(model: Model, joints: Iterable[str] | None = None) -> Model:
 def _unless_fighting(
     model: Model, actuator: Actuator, driven: Collection[str], notes: list[Finding]
 ) -> Actuator:
-    tendons = (c for c in model.couplings if isinstance(c, FixedTendon) and c.name == actuator.tendon)
+    tendons = (
+        c for c in model.couplings if isinstance(c, FixedTendon) and c.name == actuator.tendon
+    )
     axes = {actuator.axis, *(axis for tendon in tendons for axis in coupled_dofs(tendon))}
     if axes.isdisjoint(driven) or not (actuator.feeds_back or actuator.bias):
         return actuator

@@ -89,7 +89,7 @@ def record_actuators(w: Workspace, kept: float, weight: float) -> None:
 @stage
 def advance_activations(w: Workspace) -> None:
     """End a step, in the worlds that have taken it."""
-    stepped = w.failed[0] == 0.0
+    stepped = (w.failed[0] == 0.0) & (w.behind[0] == 0.0)
     for a in range(len(w.actuators)):
         w.activations[a] = where(stepped, _activation(w, a, w.actuators[a].end), w.activations[a])
         w.actuator_forces[a] = where(stepped, w.actuator_forces[a], 0.0)

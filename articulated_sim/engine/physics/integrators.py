@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import math
 
-from articulated_sim.engine.physics.collision.lunges import find_lunges
 from articulated_sim.engine.physics.actuators import add_servos, record_actuators
+from articulated_sim.engine.physics.collision.lunges import find_lunges
 from articulated_sim.engine.physics.collision.search import find_contacts
 from articulated_sim.engine.physics.contact.law import write_contact_laws
 from articulated_sim.engine.physics.contact.points import prepare_contacts
@@ -51,6 +51,24 @@ _REWEIGH = 256.0  # steps between estimates of how stiff each spring is for its 
 
 
 @inline
+def _write_laws(w: Workspace) -> None:
+    prepare_laws(w)
+    if len(w.servos):
+        add_servos(w)
+    if len(w.springs):
+        add_springs(w)
+
+
+@inline
+def _record(w: Workspace, kept: float, weight: float) -> None:
+    record_efforts(w, kept, weight)
+    if len(w.actuators):
+        record_actuators(w, kept, weight)
+    if len(w.springs):
+        discount_springs(w, weight)
+
+
+@inline
 def _load(w: Workspace) -> None:
     load_bodies(w)
     if w.options.drag:
@@ -87,20 +105,7 @@ def _follow_lunges(w: Workspace) -> None:
         if is_crowded(w):
             break
         _load(w)
-        prepare_laws(w)
-    if len(w.servos):
-        add_servos(w)
-    if len(w.springs):
-        add_springs(w)
-
-
-@inline
-def _record(w: Workspace, kept: float, weight: float) -> None:
-    record_efforts(w, kept, weight)
-    if len(w.actuators):
-        record_actuators(w, kept, weight)
-    if len(w.springs):
-        discount_springs(w, weight)
+        _write_laws(w)
         solve(w, w.zero + 1.0, True)
     fill(w.lunges, 0.0)
 
@@ -120,7 +125,7 @@ def _prepare_laws(w: Workspace) -> None:
         every = where(w.age[0] == _REWEIGH * rint(w.age[0] / _REWEIGH), 1.0, 0.0)
     if anywhere(every != 0.0) or w.options.scaled_drives:
         weigh_coordinates(w, every)
-    prepare_laws(w)
+    _write_laws(w)
 
 
 @inline

@@ -20,7 +20,14 @@ from articulated_sim.engine.tables.tree import TreeTables
 
 
 class Workspace(
-    ModelTables, StateTables, TreeTables, RowTables, SolverTables, CollisionTables, ContactTables, ActuationTables
+    ModelTables,
+    StateTables,
+    TreeTables,
+    RowTables,
+    SolverTables,
+    CollisionTables,
+    ContactTables,
+    ActuationTables,
 ):
     """The tables. Kernels index them; in Python, `Memory` has them as arrays."""
 

@@ -28,9 +28,13 @@ def read_actuators(source: Compiled) -> Iterator[Actuator]:
         off = not source.on("actuation") or (0 <= group < 31 and m.opt.disableactuator >> group & 1)
         for entry in range(m.actuator_ctrlnum[a]):
             u = m.actuator_ctrladr[a] + entry
-            controls = _range(m.actuator_ctrllimited[u] and source.on("clampctrl"), m.actuator_ctrlrange[u])
+            controls = _range(
+                m.actuator_ctrllimited[u] and source.on("clampctrl"), m.actuator_ctrlrange[u]
+            )
             label = claim_name(name, taken) if entry else name
-            yield Actuator(label, control_range=controls, **({} if lacking or off else _law(source, a)))
+            yield Actuator(
+                label, control_range=controls, **({} if lacking or off else _law(source, a))
+            )
 
 
 def _range(limited: bool, ends: Any) -> Range:

@@ -49,7 +49,11 @@ def read_bodies(source: Compiled, visuals: Shapes, collisions: Shapes) -> Iterat
 
 def _mounting(source: Compiled, body: int, pose: Frame) -> Iterator[Link | Joint]:
     m, name = source.m, source.bodies[body]
-    parent, first, count = source.link(m.body_parentid[body]), m.body_jntadr[body], m.body_jntnum[body]
+    parent, first, count = (
+        source.link(m.body_parentid[body]),
+        m.body_jntadr[body],
+        m.body_jntnum[body],
+    )
     if not count:
         weld = claim_name(f"{name}_mount", source.joint_names)
         yield Joint(weld, JointType.FIXED, parent, name, parent_frame=pose)
@@ -83,7 +87,9 @@ def _joint(source: Compiled, j: int, parent: str | None, child: str, pose: Frame
         if dofs[0].spring and rests[3:].any():
             source.lacks(name, "A free joint's spring about a turned pose", "acts on each entry")
         return Joint(name, kind, parent, child, dofs=dofs)
-    joint = Joint(name, kind, parent, child, parent_frame=pose @ anchor, child_frame=anchor, dofs=dofs)
+    joint = Joint(
+        name, kind, parent, child, parent_frame=pose @ anchor, child_frame=anchor, dofs=dofs
+    )
     if kind is JointType.SPHERICAL:
         if dofs[0].limit != UNLIMITED:
             source.lacks(name, "A limit on a ball's whole angle", "bounds each of its entries")
@@ -92,7 +98,9 @@ def _joint(source: Compiled, j: int, parent: str | None, child: str, pose: Frame
     if not starts[0]:
         return joint
     # At its `ref`, the joint has the pose as drawn.
-    return replace(joint, parent_frame=joint.parent_frame @ Frame.from_matrix(joint.motion(-starts)))
+    return replace(
+        joint, parent_frame=joint.parent_frame @ Frame.from_matrix(joint.motion(-starts))
+    )
 
 
 def _dof(source: Compiled, j: int, k: int, start: float, rest: float) -> Dof:

@@ -108,7 +108,9 @@ class Contacts:
                 f"than in MuJoCo. {self._names[a]!r} on {self._names[b]!r} has {found[a, b]:g} for "
                 f"{wanted[a, b]:g}."
             )
-            self._source.report.warn("pair_friction_differs", self._source.report.file_name, message)
+            self._source.report.warn(
+                "pair_friction_differs", self._source.report.file_name, message
+            )
         return frictions
 
     def with_rules(self, model: Model) -> Model:
@@ -160,7 +162,11 @@ class Contacts:
     ) -> Iterator[tuple[str, str]]:
         """Put geoms in a group for each ``contype`` and ``conaffinity``; yield those kept apart."""
         m = self._source.m
-        masks = [*zip(*(x[self.geoms].tolist() for x in (m.geom_contype, m.geom_conaffinity)), strict=True)]
+        masks = [
+            *zip(
+                *(x[self.geoms].tolist() for x in (m.geom_contype, m.geom_conaffinity)), strict=True
+            )
+        ]
         pairs = combinations_with_replacement(dict.fromkeys(masks), 2)
         apart = [(a, b) for a, b in pairs if not (a[0] & b[1] or a[1] & b[0])]
         names = {

@@ -62,7 +62,9 @@ def _solid(source: Compiled, g: int, kind: str) -> Geometry:
         return Plane(2 * size[:2].max()) if size[:2].all() else Plane()
     if kind in ("capsule", "cylinder"):
         return (Capsule if kind == "capsule" else Cylinder)(size[0], 2 * size[1])
-    return Sphere(size[0]) if kind == "sphere" else Box(2 * size) if kind == "box" else Ellipsoid(size)
+    return (
+        Sphere(size[0]) if kind == "sphere" else Box(2 * size) if kind == "box" else Ellipsoid(size)
+    )
 
 
 def _mesh(source: Compiled, index: int) -> Mesh:

@@ -88,5 +88,12 @@ def _check_arrays(element: Element) -> None:
     if element.tag == "hfield":
         limits.TRIANGLES.check(2 * _product(element, "nrow", "ncol"), "a height field")
     elif element.tag in ("size", "numeric"):
-        for name in element.attrib.keys() - {"memory", "nstack", "njmax", "nconmax", "data", "name"}:
+        for name in element.attrib.keys() - {
+            "memory",
+            "nstack",
+            "njmax",
+            "nconmax",
+            "data",
+            "name",
+        }:
             limits.ARRAY.check(_product(element, name), f"<{element.tag} {name}>")

@@ -20,7 +20,10 @@ def read_tendons(source: Compiled) -> Iterator[Tendon]:
     for t, name in enumerate(source.tendons):
         route = route_of(source, t)
         limited = m.tendon_limited[t] and source.on("constraint", "limit")
-        stiffness, (short, long) = m.tendon_stiffness[t] * source.on("spring"), m.tendon_lengthspring[t]
+        stiffness, (short, long) = (
+            m.tendon_stiffness[t] * source.on("spring"),
+            m.tendon_lengthspring[t],
+        )
         damping, armature = reflected(source, "tendon", t)
         if armature or m.tendon_armature[t]:
             source.lacks(name, "A tendon's armature")

@@ -170,7 +170,9 @@ def _check_robot(robot: Element, report: Report) -> None:
         cure = {
             "model": "If it is a model.config, load the SDF file that it names.",
         }.get(robot.tag, "If it is a fragment of a URDF, load the whole, or put it inside <robot>.")
-        raise ModelError(f"its top element is <{robot.tag}>, not <robot>, <sdf> or <mujoco>. {cure}")
+        raise ModelError(
+            f"its top element is <{robot.tag}>, not <robot>, <sdf> or <mujoco>. {cure}"
+        )
     if robot.find("link") is None:
         held = ", ".join(dict.fromkeys(f"<{child.tag}>" for child in robot)) or "nothing"
         raise ModelError(

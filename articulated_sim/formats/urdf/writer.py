@@ -3,12 +3,9 @@
 from __future__ import annotations
 
 import dataclasses
-import re
 from collections.abc import Iterator
 from pathlib import Path
-from xml.etree.ElementTree import Element, indent, tostring
 
-from articulated_sim.errors import ModelError
 from articulated_sim.formats.extracted_meshes import as_meshes, meshed_findings, with_meshes_beside
 from articulated_sim.formats.mesh_paths import relative_path, with_meshes
 from articulated_sim.formats.packages import Packages
@@ -19,13 +16,13 @@ from articulated_sim.formats.urdf.extension import EXTENSION, Patch, difference,
 from articulated_sim.formats.urdf.reader import read_plain
 from articulated_sim.formats.urdf.standard import standard_model
 from articulated_sim.formats.xacro.expansion import has_substitutions
+from articulated_sim.formats.xml_text import format_xml
 from articulated_sim.model.findings import Finding, Severity
 from articulated_sim.model.joint import BALL_TYPES
 from articulated_sim.model.machines import WORLD
 from articulated_sim.model.model import Model
 from articulated_sim.model.shapes import Mesh, Shape
 
-_NOT_XML = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 # Fields that standard URDF says in another way, so that other readers lose nothing.
 _RESTATED = (
     *("name", "type", "parent", "child", "parent_frame", "child_frame", "axis"),
@@ -62,7 +59,7 @@ def write_urdf(
     # The element also tells the reader that a "${" in a name is not xacro.
     if patch or elsewhere or has_substitutions(robot):
         robot.append(patch_element(patch | ({"meshes": elsewhere} if elsewhere else {})))
-    return _text(robot).encode(), (*_unseen(model, standard, patch), *meshed_findings(model))
+    return format_xml(robot).encode(), (*_unseen(model, standard, patch), *meshed_findings(model))
 
 
 def display_urdf(model: Model, *, world: str = WORLD) -> str:
@@ -77,16 +74,7 @@ def display_urdf(model: Model, *, world: str = WORLD) -> str:
         return Mesh(uri, scale=mesh.scale)
 
     shown = standard_model(with_meshes(as_meshes(model), named), world=world, stand_ins=False)
-    return _text(robot_element(shown))
-
-
-def _text(robot: Element) -> str:
-    indent(robot)
-    text = tostring(robot, encoding="unicode")
-    if found := _NOT_XML.search(text):
-        around = text[max(found.start() - 30, 0) : found.end() + 10]
-        raise ModelError(f"XML cannot hold the character {found[0]!r} in {around!r}. Rename it.")
-    return f'<?xml version="1.0"?>\n{text}\n'
+    return format_xml(robot_element(shown))
 
 
 def _unseen(model: Model, standard: Model, patch: Patch) -> Iterator[Finding]:
@@ -103,7 +91,11 @@ def _unseen(model: Model, standard: Model, patch: Patch) -> Iterator[Finding]:
             yield Finding("joint_split", Severity.WARNING, joint.name, message)
     tables = [patch.get(key, {}).values() for key in ("links", "joints", "dofs")]
     fields = [field for table in tables for part in table for field in part or ()]
-    fields += [key for key in ("floating", "gravity", "contact", "couplings") if key in patch]
+    fields += [
+        key
+        for key in ("floating", "gravity", "medium", "contact", "couplings", "actuators")
+        if key in patch
+    ]
     fields += [
         field
         for link in model.links

@@ -27,11 +27,12 @@ READERS = {
     "unity-json": (seeds.unity_json, mutations.of_json),
     "urdf": (seeds.urdf, mutations.of_xml),
     "sdf": (seeds.sdf, mutations.of_xml),
+    "mjcf": (seeds.mjcf, mutations.of_xml),
     "gltf": (seeds.gltf, mutations.of_json),
     "usd": (seeds.usd, mutations.of_usd),
     "json": (seeds.native, mutations.of_json),
 }
-SUFFIXES = (".json", ".urdf", ".unity.json", ".glb", ".usda")
+SUFFIXES = (".json", ".urdf", ".unity.json", ".glb", ".usda", ".xml")
 HANG = 10  # seconds of processor time, for a document that takes milliseconds
 
 

@@ -45,6 +45,10 @@ def sdf(folder):
     return _texts(*sorted(cases.rglob("*.sdf")), *[HERE / "saved.world"] * 3)
 
 
+def mjcf(folder):
+    return _texts(*_saved(folder, ".xml"), *sorted(HERE.parent.glob("mjcf/cases/*.xml")) * 2)
+
+
 def unity_json(folder):
     return _texts(*_saved(folder, ".unity.json"), *[HERE / "typed.unity.json"] * 3)
 
