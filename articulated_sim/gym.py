@@ -49,7 +49,7 @@ class BatchEnv(gymnasium.vector.VectorEnv[Any, Any, Any]):
         control: What actions are: "targets", "target_velocities", "applied_efforts" or
             "controls". None is the last if the model has actuators, and else the first.
         axes: The entries of `dof_names` that actions are for. None is the driven ones, or for
-            efforts every joint's but a free one's. For controls they are actuators, and None is all.
+            efforts every joint's but a free one's. For controls, the actuators; None is all.
         action_range: The least and the greatest actions, to which they are clipped. None is the
             axes' limits, greatest velocities or greatest efforts, or the control ranges.
         substeps: The batch's steps for each action.

@@ -21,8 +21,8 @@ def merge_welded(model: Model) -> Model:
 
     The merged link keeps the upper one's name and frame, and takes the masses, shapes, joints and
     tendon attachments of the others. A weld stays if it can break, is switched off, joins masses
-    that differ in gravity or drag or are in a medium, or holds a link that contacts depend on: one that a rule or a
-    direction of friction names, or ``world``.
+    that differ in gravity or drag or are in a medium, or holds a link that contacts depend on: one
+    that a rule or a direction of friction names, or ``world``.
     """
     links = {link.name: link for link in model.links}
     hosts: dict[str | None, tuple[str, Frame]] = {}  # where a merged link's frame now lies

@@ -52,7 +52,7 @@ def their_poses(theirs, data):
 
 
 def without_limits(model):
-    """Return the model less its ranges. Locks stay, since they are equalities, and so do springs."""
+    """Return the model less its ranges. Tendons that stand for equalities or springs stay."""
 
     def opened(tendon):
         if isinstance(tendon, asim.Mimic):

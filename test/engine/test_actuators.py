@@ -151,7 +151,7 @@ def test_bad_input_is_named():
             sim.set_controls({"srevo": 1})
     with pytest.raises(asim.InputError, match="no actuators"):
         asim.Simulation(slider()).rollout(controls=[[1.0]])
-    with pytest.raises(asim.ModelError, match="NumPy back end .* actuators"):
+    with pytest.raises(asim.ModelError, match=r"NumPy back end .* actuators"):
         asim.Simulation(lagging(), backend="numpy")
     with pytest.raises(asim.ModelError, match="names the joint axis 'y'"):
         slider(asim.Actuator("m", "y"))

@@ -104,7 +104,7 @@ class Contacts:
         if len(wrong) and self._source.on("constraint", "contact"):
             a, b = wrong[0]
             message = (
-                f"Friction belongs to shapes here, not to pairs, so {len(wrong)} pairs have another "
+                f"Friction is by shape here, not by pair, so {len(wrong)} pairs have another "
                 f"than in MuJoCo. {self._names[a]!r} on {self._names[b]!r} has {found[a, b]:g} for "
                 f"{wanted[a, b]:g}."
             )
