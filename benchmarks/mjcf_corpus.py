@@ -9,7 +9,7 @@ import articulated_sim as asim
 from articulated_sim.model.poses import tree_poses
 from benchmarks.support.mjcf import PACKAGES, body_names, corpus, folder_of, race, their_poses
 
-STEP = 2e-4  # s, or half the file's own if that is less
+STEP = 2e-4  # s, or half the file's own if that is less; a file that then differs gets a fifth
 AGREES = 1e-3  # m, and for an entry of a rotation matrix
 
 
@@ -19,11 +19,22 @@ def compare(path, theirs):
     masses = np.array([model.link(name).inertia.mass for name in names])
     poses = np.reshape([*map(tree_poses(model).get, names)], (-1, 4, 4))
     gaps = masses - theirs.body_mass[1:], poses - their_poses(theirs, mujoco.MjData(theirs))
-    motion = race(model, theirs, dt=min(STEP, theirs.opt.timestep / 2))[:2] if theirs.nv else (0, 0)
-    return (*(abs(gap).max(initial=0.0) for gap in gaps), *motion)
+    return (*(abs(gap).max(initial=0.0) for gap in gaps), *motion(model, theirs))
+
+
+def motion(model, theirs):
+    """Where MuJoCo's RK4 diverges, as on heavy damping, its implicit rule takes shorter steps."""
+    if not theirs.nv:
+        return 0.0, 0.0
+    dt = min(STEP, theirs.opt.timestep / 2)
+    gaps = race(model, theirs, dt=dt)
+    if np.isnan(gaps[0]):
+        return race(model, theirs, dt=dt / 10, integrator="IMPLICITFAST")
+    return gaps if max(gaps) <= AGREES or dt < STEP else race(model, theirs, dt=dt / 5)
 
 
 def main():
+    mujoco.set_mju_user_warning(lambda _: None)
     print("\n| Package | Files | With joints | Masses within | Poses within | Agree | Median gap |")
     print("|---|---|---|---|---|---|---|")
     exceptions = []

@@ -65,29 +65,30 @@ def without_limits(model):
     return model.with_dofs(dofs).replace(couplings=[*map(opened, model.couplings)])
 
 
-def stiffen(theirs, dt):
-    """Give MuJoCo that step, its most exact integrator, and constraints as rigid as it allows."""
-    theirs.opt.timestep, theirs.opt.integrator = dt, mujoco.mjtIntegrator.mjINT_RK4
+def stiffen(theirs, dt, integrator="RK4"):
+    """Give MuJoCo that step and integrator, and constraints as rigid as it allows."""
+    theirs.opt.timestep = dt
+    theirs.opt.integrator = getattr(mujoco.mjtIntegrator, f"mjINT_{integrator}")
     theirs.opt.iterations, theirs.opt.solver = 100, mujoco.mjtSolver.mjSOL_NEWTON
     theirs.opt.noslip_iterations = 0
     theirs.opt.disableflags |= int(_OFF.mjDSBL_SENSOR)
-    for solref in theirs.eq_solref, theirs.dof_solref, theirs.jnt_solref, theirs.tendon_solref_lim:
-        solref[:] = 2 * dt, 1
+    theirs.eq_solref[:] = theirs.dof_solref[:] = 2 * dt, 1
+    theirs.jnt_solref[:] = theirs.tendon_solref_lim[:] = 2 * dt, 10  # at 1, a limit bounces
     for solimp in theirs.eq_solimp, theirs.dof_solimp, theirs.jnt_solimp, theirs.tendon_solimp_lim:
         solimp[:, :2] = _RIGID
 
 
-def race(model, theirs, *, dt, seconds=1.0, limits=False, key=None, seed=0):
+def race(model, theirs, *, dt, seconds=1.0, limits=False, key=None, integrator="RK4"):
     """Run both without contact, under controls that are drawn anew ten times a second.
 
     Returns:
         The farthest apart that any link's origin gets [m], the same for an entry of its rotation
-        matrix, and the simulation.
+        matrix. Both are NaN if MuJoCo diverges.
     """
-    stiffen(theirs, dt)
+    stiffen(theirs, dt, integrator)
     theirs.opt.disableflags |= int(_OFF.mjDSBL_CONTACT) | int(_OFF.mjDSBL_LIMIT) * (not limits)
     sim = asim.Simulation((model if limits else without_limits(model)).replace(contact=None), dt=dt)
-    data, random = mujoco.MjData(theirs), np.random.default_rng(seed)
+    data, random = mujoco.MjData(theirs), np.random.default_rng(0)
     if key is not None:
         mujoco.mj_resetDataKeyframe(theirs, data, theirs.key(key).id)
     links = [model.link_index(name) for name in body_names(theirs)]
@@ -97,6 +98,8 @@ def race(model, theirs, *, dt, seconds=1.0, limits=False, key=None, seed=0):
         sim.controls = data.ctrl = random.uniform(*ranges.T)
         sim.step(steps := round(0.1 / dt))
         mujoco.mj_step(theirs, data, steps)
+        if data.warning.number.any():
+            return np.nan, np.nan
         gaps = abs(sim.link_poses()[links] - their_poses(theirs, data))
         worst = np.maximum(worst, gaps.max(axis=0, initial=0.0))
-    return worst[:3, 3].max(), worst[:3, :3].max(), sim
+    return worst[:3, 3].max(), worst[:3, :3].max()

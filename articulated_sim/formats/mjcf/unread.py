@@ -7,6 +7,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from articulated_sim.formats.mjcf.compiled import Compiled
+from articulated_sim.formats.mjcf.tendons import route_of
+from articulated_sim.model.couplings import FixedTendon
 
 # By the kind of part: each array whose entries we take as zero, and what it holds.
 _DROPPED = {
@@ -41,6 +43,9 @@ def note_unread(source: Compiled, colliding: Sequence[int]) -> None:
         source.lacks(source.joints[m.dof_jntid[k]], "Nonlinear damping")
     for j in np.flatnonzero(m.jnt_actgravcomp & m.jnt_actfrclimited):
         source.lacks(source.joints[j], "actuatorgravcomp", "its compensation has no bound")
+    for j in np.flatnonzero(m.jnt_actfrclimited):
+        if _escapes_range(source, j):
+            source.lacks(source.joints[j], "actuatorfrcrange on tendons or several servos", "bounds the others alone")
     if m.opt.density or m.opt.viscosity:
         for body in np.unique(m.geom_bodyid[m.geom_fluid[:, 0] > 0]):
             source.lacks(source.bodies[body], "The ellipsoid model of a fluid", "a box's is used")
@@ -58,6 +63,20 @@ def note_unread(source: Compiled, colliding: Sequence[int]) -> None:
             report.skip(f"<{what}>")
     message = f"It asks for steps of {m.opt.timestep:g} s. A model holds no step: give that as dt."
     report.inform("timestep_unused", report.file_name, message)
+
+
+def _escapes_range(source: Compiled, j: int) -> bool:
+    """Return whether an actuator that may load a joint is solved apart from the joint's law."""
+    m, servos = source.m, []
+    for a, target in enumerate(m.actuator_trnid[:, 0]):
+        kind = source.kind("Trn", m.actuator_trntype[a])
+        if kind == "tendon":
+            route = route_of(source, target)
+            if not isinstance(route, FixedTendon) or source.joints[j] in dict(route.weights):
+                return True
+        elif kind.startswith("joint") and target == j and m.actuator_biasprm[a, 1:3].any():
+            servos.append(m.actuator_forcelimited[a])
+    return len(servos) > 1 and any(servos)
 
 
 def note_sensors(source: Compiled) -> None:

@@ -20,7 +20,8 @@ from articulated_sim.model.link import Link
 from articulated_sim.model.machines import WORLD
 from articulated_sim.model.tree import Branch, Mount, span
 
-_LEAST_MASS, _LEAST_MOMENT = 1e-9, 1e-14  # MuJoCo refuses a moving body that has none
+# MuJoCo refuses a moving body with no inertia. These make a speck, on which a medium has no hold.
+_LEAST_SHARE, _LEAST_MOMENT = 1e-7, 2e-15  # of the model's mass, and kg m^2
 
 
 class Bodies:
@@ -78,7 +79,9 @@ class Bodies:
         self._depths[body] = self._depths[draft.bodies[parent]] + 1
         limits.NESTING.check(self._depths[body] + 1, "MJCF nests a chain's bodies, and this one")
         if link.inertia.mass or jointed:
-            _write_inertia(body, link.inertia.scaled(1 / self._shares[link.name]))
+            inertia = link.inertia.scaled(1 / self._shares[link.name])
+            mass = inertia.mass or _LEAST_SHARE * (draft.model.total_mass or 1.0)
+            _write_inertia(body, replace(inertia, mass=mass))
         return body
 
     def _write_link(self, link: Link, branch: Branch) -> None:
@@ -149,7 +152,7 @@ def _write_inertia(body: Element, inertia: Inertia) -> None:
         "inertial",
         pos=inertia.center,
         quat=placed(Frame.from_matrix(pose))["quat"],
-        mass=max(inertia.mass, _LEAST_MASS),
+        mass=inertia.mass,
         diaginertia=_possible(moments.clip(_LEAST_MOMENT)),
     )
 

@@ -57,13 +57,13 @@ def test_a_second_under_random_controls_agrees_with_mujoco(name, needs):
     package, _, inner = name.partition("/")
     needs(folder_of(package), package)
     path = folder_of(package) / inner
-    assert max(race(asim.load(path), compiled(path), dt=2e-4)[:2]) < 1e-3
+    assert max(race(asim.load(path), compiled(path), dt=2e-4)) < 1e-3
 
 
 @pytest.mark.parametrize(("path", "key"), [(WORKSHOP, None), (WORKSHOP, "thrown"), (YARD, None)])
 def test_every_part_moves_as_in_mujoco(path, key):
     model = asim.load(path).at_keyframe(key) if key else asim.load(path)
-    assert max(race(model, compiled(path), dt=1e-4, key=key)[:2]) < 2e-4
+    assert max(race(model, compiled(path), dt=1e-4, key=key)) < 2e-4
 
 
 def test_limits_agree_with_mujocos_once_those_are_stiff():
@@ -73,15 +73,16 @@ def test_limits_agree_with_mujocos_once_those_are_stiff():
     text = document(text, '<actuator><motor joint="j" gear="40"/></actuator>')
     theirs = mujoco.MjModel.from_xml_string(text)
     # MuJoCo's limit gives way for about two steps, at up to 10 rad/s.
-    assert max(race(asim.load(text), theirs, dt=1e-4, limits=True)[:2]) < 5e-3
+    assert max(race(asim.load(text), theirs, dt=1e-4, limits=True)) < 5e-3
 
 
-def colliding_pairs(theirs):
-    """Ask MuJoCo which geoms collide, once all are so large that they overlap."""
-    plane = theirs.geom_type == mujoco.mjtGeom.mjGEOM_PLANE
-    theirs.geom_type[~plane], theirs.geom_size[~plane, 0] = mujoco.mjtGeom.mjGEOM_SPHERE, 50
-    theirs.geom_rbound[~plane] = 50
-    theirs.opt.disableflags |= int(mujoco.mjtDisableBit.mjDSBL_MIDPHASE)
+def colliding_pairs(path):
+    """Ask MuJoCo which geoms collide, once all are balls so large that they overlap."""
+    spec = mujoco.MjSpec.from_file(str(path))
+    for geom in spec.geoms:
+        geom.type, geom.size, geom.fromto = mujoco.mjtGeom.mjGEOM_SPHERE, (50, 0, 0), [np.nan] * 6
+        geom.meshname = geom.hfieldname = ""
+    theirs = spec.compile()
     data = mujoco.MjData(theirs)
     mujoco.mj_kinematics(theirs, data)
     mujoco.mj_collision(theirs, data)
@@ -95,7 +96,7 @@ def test_the_same_pairs_collide(name):
     names = [shape.name for _, shape in collision_shapes(model)]
     ours = {frozenset((names[a], names[b])) for a, b in np.argwhere(may_touch(model))}
     welded = {frozenset(("wedge", "egg"))}
-    assert ours == colliding_pairs(compiled(path)) - welded
+    assert ours == colliding_pairs(path) - welded
 
 
 def test_shapes_and_surfaces():

@@ -68,7 +68,7 @@ def test_an_example_runs_in_mujoco_with_its_loops(name, tmp_path):
 
 
 def test_a_driven_loop_follows_its_target_at_the_files_own_settings(tmp_path):
-    model = asim.with_drives(asim.load("four_bar"))
+    model = asim.load("four_bar").with_dof("crank", drive=asim.Drive(stiffness=50, damping=2))
     theirs, _ = saved(model, tmp_path)
     (axis,), data, sim = [theirs.actuator(0).name], mujoco.MjData(theirs), asim.Simulation(model)
     data.ctrl = goal = model.dof(axis).position + 0.5
@@ -84,7 +84,7 @@ def test_actuators_tendons_and_keys_come_back(key, tmp_path):
     model = asim.load(CASES / "workshop.xml")
     theirs, findings = saved(model, tmp_path)
     assert not findings
-    assert max(race(model.at_keyframe(key) if key else model, theirs, dt=1e-4, key=key)[:2]) < 2e-4
+    assert max(race(model.at_keyframe(key) if key else model, theirs, dt=1e-4, key=key)) < 2e-4
     assert asim.load(tmp_path / "model.xml").actuators == model.actuators
 
 

@@ -14,7 +14,7 @@
       <geom/>
       <site name="middle" pos="0.15 0 0.02"/>
       <body name="lower" pos="0.3 0 0" gravcomp="0.7">
-        <joint name="elbow" axis="0 1 1" actuatorfrcrange="-0.6 0.6"/>
+        <joint name="elbow" axis="0 1 1"/>
         <geom/>
         <site name="tip" pos="0.3 0 0"/>
         <body pos="0.3 0 0">
@@ -28,7 +28,7 @@
       <geom/>
     </body>
     <body name="right" pos="0 1.5 1">
-      <joint name="right" axis="0 1 0"/>
+      <joint name="right" axis="0 1 0" actuatorfrcrange="-0.6 0.6"/>
       <geom/>
     </body>
     <body name="brick" pos="1 -1 2" euler="30 40 0">
@@ -57,10 +57,10 @@
     <motor name="winch" tendon="cable" gear="3" ctrlrange="-1 0"/>
     <position name="hold" joint="shoulder" kp="30" kv="1" forcerange="-4 1.5"/>
     <velocity name="spin" joint="shoulder" kv="2" gear="-2" forcerange="-0.5 0.5"/>
-    <position name="bend" joint="elbow" kp="5" timeconst="0.05" forcerange="-1 0.4"/>
-    <motor name="nudge" joint="elbow" gear="0.3"/>
+    <position name="bend" joint="right" kp="5" timeconst="0.05" forcerange="-1 0.4"/>
+    <motor name="nudge" joint="right" gear="0.3"/>
     <intvelocity name="creep" joint="left" kp="8" actrange="-0.05 0.1"/>
-    <damper name="brake" joint="right" kv="2" ctrlrange="0 1"/>
+    <damper name="brake" joint="elbow" kv="2" ctrlrange="0 1"/>
     <position name="pull" tendon="belt" kp="3" forcerange="-0.2 0.7"/>
     <general name="odd" joint="lift" gaintype="affine" gainprm="5 20 1" biastype="affine" biasprm="1 10 0.5"/>
   </actuator>
