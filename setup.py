@@ -55,7 +55,7 @@ TEST = [
     "ruff",
     "mypy",
     "types-tqdm",
-    "import-linter>=2.6",
+    "import-linter>=2.18",
     "pin",
     "coal",
     "dask[distributed]",

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from functools import cache, cached_property
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -106,7 +106,6 @@ class Layout:
         table["thickness"], table["extent"] = self.colliders.thicknesses(
             self.tables["body_assemblies"]
         )
-        self.columns = cache(self._columns)
 
     def _claim_coordinates(self, branch: Branch) -> int:
         coordinates, first = self.coordinates, 0
@@ -121,7 +120,8 @@ class Layout:
             speeds = self.model.link(branch.link).velocity if role == MOVED else (0.0,) * 6
             for axis, q, v in zip(AXIS_LABELS[JointType.FREE], start.tolist(), speeds, strict=True):
                 drive = Drive(target_velocity=v) if v else None
-                coordinates.add(branch.link, axis, Dof(position=q, velocity=v, drive=drive), role)
+                dof = Dof(position=q, velocity=v, drive=drive)
+                coordinates.add(branch.link, axis, dof, role, turns=len(coordinates) >= first + 3)
         return first
 
     def _dynamic_bodies(self) -> NDArray[np.bool_]:
@@ -132,16 +132,16 @@ class Layout:
             dynamic.append(own or dynamic[draft.mount.body])
         return np.array(dynamic)
 
-    def _columns(self, body: int) -> tuple[NDArray[np.intp], NDArray[np.intp], NDArray[np.bool_]]:
-        """Return the coordinates that move a body, with the body of each and whether it slides."""
-        drafts = self.bodies.drafts
-        found = [
-            (k, index, k < drafts[index].first + drafts[index].slides)
-            for index in self.bodies.ancestry(body)
-            for k in drafts[index].coordinates
-        ]
-        coordinates, bodies, slides = np.array(found, np.intp).reshape(-1, 3).T
-        return coordinates, bodies, slides.astype(bool)
+    @cached_property
+    def support(self) -> tuple[Array, NDArray[np.intp], NDArray[np.bool_]]:
+        """1 at (body, coordinate) if that moves it; each one's own body; and whether it slides."""
+        drafts, count = self.bodies.drafts, len(self.coordinates)
+        moves = np.zeros((len(drafts), count))
+        bodies, slides = np.zeros(count, np.intp), np.zeros(count, bool)
+        for body, draft in enumerate(drafts[1:], 1):
+            moves[body], own = moves[draft.mount.body], list(draft.coordinates)
+            moves[body, own], bodies[own], slides[own[: draft.slides]] = 1.0, body, True
+        return moves, bodies, slides
 
     @cached_property
     def least_inertias(self) -> dict[int, float]:
@@ -216,6 +216,8 @@ class Layout:
         for axis in range(3):
             memory.poses["rotation"][0, axis, axis] = 1.0
         if target.width > 1 and counts["contact"]:
-            own = {name: shared[name] for name in ("options", "charted") if name in shared}
+            own: dict[str, Any] = {
+                name: shared[name] for name in ("options", "charted") if name in shared
+            }
             memory.accompany(self.allocate(ONE_WORLD, own, contacts))
         return memory

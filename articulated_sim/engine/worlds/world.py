@@ -121,6 +121,20 @@ class World:
         """Which coordinates a hard limit holds still."""
         return self._tuning.locked
 
+    @property
+    def hard(self) -> Any:
+        """Which coordinates have limits that are no springs."""
+        return self.table("limit_stiffness") + self.table("limit_damping") == 0
+
+    def table(self, name: str) -> Array:
+        """Return a table of the coordinates, without its padding."""
+        return getattr(self.memory, name)[: self.memory.count]
+
+    def overruns(self) -> Array:
+        """Return how far each position is past its limits."""
+        q, lower, upper = self.positions, self.table("lower"), self.table("upper")
+        return np.where(lower <= upper, q - np.clip(q, lower, upper), 0.0)
+
     def prepare(self) -> None:
         """Make `advance` and `advance_once` the kernels themselves."""
         self.accept_parameters()
@@ -145,9 +159,8 @@ class World:
 
     def mark_settled(self) -> None:
         """Note that positions and velocities agree with the rows."""
-        count = self.memory.count
-        self.memory.settled_positions[:count] = self.positions
-        self.memory.settled_velocities[:count] = self.velocities
+        self.table("settled_positions")[:] = self.positions
+        self.table("settled_velocities")[:] = self.velocities
 
     @contextmanager
     def borrowed(self) -> Iterator[None]:
