@@ -10,10 +10,10 @@ from numpy.typing import ArrayLike
 
 from articulated_sim.engine import inputs
 from articulated_sim.engine.calls.rollouts import checked_tape
+from articulated_sim.engine.derivatives import Derivatives
 from articulated_sim.engine.inputs import Mask
 from articulated_sim.engine.parameters import Parameters, Tendons
 from articulated_sim.engine.progress import Progress
-from articulated_sim.engine.queries import Queries
 from articulated_sim.engine.settings import Backend, Integrator
 from articulated_sim.engine.snapshot import EventKind, Snapshot
 from articulated_sim.engine.tables.workspace import STATE
@@ -51,7 +51,7 @@ class _Lazy(View):
         inputs.assign(instance._worlds.array(self._name), value, self._name)
 
 
-class Controls(Queries):
+class Controls(Derivatives):
     """Arrays follow `model.dof_names`, and stay the same objects for good.
 
     Shapes are those of one world; a batch adds a leading axis.

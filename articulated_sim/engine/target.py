@@ -10,14 +10,23 @@ import numpy as np
 
 @dataclass(frozen=True)
 class Target:
-    """Code for `width` worlds side by side, each in a SIMD lane if there are several."""
+    """Code for `width` worlds side by side, each in a SIMD lane if there are several.
+
+    With `tangents` there is one world, of dual numbers: the lanes after a value hold its slopes.
+    """
 
     number: Literal["float64", "float32"]
     width: int
     device: Literal["cpu"] = "cpu"
+    tangents: int = 0
+
+    @property
+    def lanes(self) -> int:
+        """The floats in one number."""
+        return self.width + self.tangents
 
     def __str__(self) -> str:
-        return f"{self.device}-{self.number}x{self.width}"
+        return f"{self.device}-{self.number}x{self.width}" + f"d{self.tangents}" * bool(self.tangents)
 
 
 def _lanes() -> int:
@@ -30,5 +39,6 @@ def _lanes() -> int:
 LANES = _lanes()
 
 ONE_WORLD = Target("float64", 1)
+DUAL = Target("float64", 1, tangents=7)
 DOUBLE_LANES = Target("float64", LANES)
 SINGLE_LANES = Target("float32", 2 * LANES)

@@ -14,14 +14,16 @@ Fact = tuple[str, str, int]
 
 @dataclass(frozen=True)
 class Kind:
-    """LLVM's type of a scalar, or of a vector of `width` lanes."""
+    """LLVM's type of a scalar, of a vector of `width` lanes, or of a dual with `tangents`."""
 
     element: str
     width: int = 1
+    tangents: int = 0
 
     @cached_property
     def text(self) -> str:
-        return self.element if self.width == 1 else f"<{self.width} x {self.element}>"
+        lanes = self.width + self.tangents
+        return self.element if lanes == 1 else f"<{lanes} x {self.element}>"
 
     @property
     def is_real(self) -> bool:
@@ -29,7 +31,7 @@ class Kind:
 
     @property
     def size(self) -> int:
-        return self.width * (4 if self.element == "float" else 8)
+        return (self.width + self.tangents) * (4 if self.element == "float" else 8)
 
     def __str__(self) -> str:
         return self.text
@@ -79,7 +81,8 @@ class Code:
 
     def __init__(self, target: Target, result: str, *, checked: bool) -> None:
         self.target, self.result, self.checked, self.place = target, result, checked, ""
-        self.number = Kind("float" if target.number == "float32" else "double", target.width)
+        element = "float" if target.number == "float32" else "double"
+        self.number = Kind(element, target.width, target.tangents)
         self.globals: dict[str, None] = {}
         self.calls: set[tuple[str, bool, frozenset[Fact]]] = set()
         self.blocks: list[Block] = []

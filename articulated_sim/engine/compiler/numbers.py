@@ -1,4 +1,4 @@
-"""Arithmetic on constants, scalars, lanes, and tuples of them.
+"""Arithmetic on constants, scalars, lanes, duals, and tuples of them.
 
 A tuple exists only while compiling: its fields are separate values. A *shape* is such a tuple with
 a `Kind` in place of each number.
@@ -13,6 +13,7 @@ from contextlib import suppress
 from functools import partial
 from typing import Any
 
+from articulated_sim.engine.compiler import duals
 from articulated_sim.engine.compiler.code import BOOL, FLOAT, INT, Code, Kind, Value
 
 _RANKS = {"i1": 0, "i64": 1, "double": 2, "float": 2}
@@ -61,7 +62,7 @@ def describe(x: Any) -> str:
     kind = kind_of(x)
     if not isinstance(kind, Kind):
         return f"a {type(x).__name__}"
-    if kind.width > 1:
+    if kind.width > 1 or kind.tangents:
         return "a Number" if kind.is_real else "a mask"
     return {BOOL: "a bool", INT: "an int", FLOAT: "a float"}.get(kind, "an address")
 
@@ -72,6 +73,8 @@ def widest(code: Code, *operands: Any) -> Kind:
     for kind in kinds:
         if not isinstance(kind, Kind):
             raise TypeError(f"{describe(kind)} is not a number")
+    if any(kind.tangents for kind in kinds):
+        return code.number
     kind, width = max(kinds, key=lambda kind: _RANKS[kind.element]), max(k.width for k in kinds)
     return (
         kind if width == 1 else Kind(code.number.element if kind.element != "i1" else "i1", width)
@@ -101,6 +104,8 @@ def _literal(x: float) -> Value:
 
 
 def _widen(code: Code, x: Value, kind: Kind) -> Value:
+    if kind.tangents:
+        return duals.constant(code, convert(code, x, FLOAT))
     if x.kind.element != kind.element:
         casts = {"i1": "uitofp" if kind.is_real else "zext", "i64": "sitofp", "double": "fptrunc"}
         cast = Kind(kind.element, x.kind.width)
@@ -124,6 +129,9 @@ def binary(code: Code, name: str, a: Any, b: Any) -> Any:
     if name == "pow":
         return _power(code, a, b)
     kind = widest(code, a, b, BOOL if name in _ON_BITS else FLOAT if name == "truediv" else INT)
+    if kind.tangents and name in ("mul", "truediv"):
+        a, b = (convert(code, x, widest(code, x, FLOAT)) for x in (a, b))
+        return (duals.multiply if name == "mul" else duals.divide)(code, a, b)
     a, b = convert(code, a, kind), convert(code, b, kind)
     if kind == INT and name in ("floordiv", "mod"):
         return _divide(code, a, b)[name == "mod"]
@@ -150,7 +158,13 @@ def _divide(code: Code, a: Value, b: Value) -> tuple[Value, Value]:
     return binary(code, "sub", quotient, over), binary(code, "add", rest, select(code, over, b, 0))
 
 
+def value_of(code: Code, x: Any) -> Any:
+    """Return a number without its tangents."""
+    return duals.value_of(code, x) if isinstance(x, Value) else x
+
+
 def compare(code: Code, name: str, a: Any, b: Any) -> Any:
+    a, b = value_of(code, a), value_of(code, b)
     kind = widest(code, a, b, INT)
     if not isinstance(a, Value):
         if isinstance(b, Value):
@@ -213,6 +227,8 @@ def common(code: Code, a: Any, b: Any) -> Any:
 def intrinsic(code: Code, name: str, *operands: Any) -> Value:
     """Call one of LLVM's functions of real numbers."""
     kind = widest(code, *operands, FLOAT)
+    if kind.tangents:
+        return duals.function(code, name, operands[0])
     lanes = f"v{kind.width}" if kind.width > 1 else ""
     function = f"llvm.{name}.{lanes}f{8 * kind.size // kind.width}"
     return code.call(kind, function, *(convert(code, x, kind) for x in operands))

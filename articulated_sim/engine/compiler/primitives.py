@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from functools import partial, reduce
 from typing import Any
 
+from articulated_sim.engine.compiler import duals
 from articulated_sim.engine.compiler.code import BOOL, FLOAT, INT, POINTER, Code, Kind, Value
 from articulated_sim.engine.compiler.numbers import (
     binary,
@@ -15,9 +16,11 @@ from articulated_sim.engine.compiler.numbers import (
     fieldwise,
     intrinsic,
     kind_of,
+    leaves,
     negate,
     select,
     truth,
+    value_of,
     widest,
 )
 from articulated_sim.engine.compiler.workspace import (
@@ -27,6 +30,7 @@ from articulated_sim.engine.compiler.workspace import (
     Table,
     Tables,
     load,
+    shape_of,
     store,
 )
 from articulated_sim.engine.physics import language
@@ -110,13 +114,14 @@ def _len(code: Code, values: Any) -> Any:
 
 @_means(float)
 def _float(code: Code, x: Any) -> Any:
-    return convert(code, x, FLOAT) if isinstance(x, Value) else float(x)
+    return convert(code, value_of(code, x), FLOAT) if isinstance(x, Value) else float(x)
 
 
 @_means(int)
 def _int(code: Code, x: Any) -> Any:
     if not isinstance(x, Value):
         return int(x)
+    x = value_of(code, x)
     return (
         code.call(INT, "llvm.fptosi.sat.i64.f64", x) if x.kind == FLOAT else convert(code, x, INT)
     )
@@ -149,9 +154,25 @@ def _lane_count(code: Code, w: Tables) -> int:
     return code.target.width
 
 
+@_means(language.tangent_count)
+def _tangent_count(code: Code, w: Tables) -> int:
+    return code.target.tangents
+
+
+@_means(language.value_of)
+def _value_of(code: Code, x: Any) -> Any:
+    return fieldwise(partial(value_of, code), x)
+
+
+@_means(language.varies)
+def _varies(code: Code, x: Any) -> Any:
+    each = [duals.varies(code, leaf) for leaf in leaves(x) if kind_of(leaf).tangents]
+    return reduce(partial(binary, code, "or_"), each, False)
+
+
 @_means(language.packed)
 def _packed(code: Code, w: Tables) -> Tables:
-    return Tables(packed=code.target.width == 1)
+    return Tables(packed=code.target.lanes == 1)
 
 
 @_means(language.per_world)
@@ -196,6 +217,16 @@ def pointer(code: Code, address: Any) -> Value:
 @_means(language.numbers_at)
 def _numbers_at(code: Code, w: Tables, address: Any, length: Any) -> Table:
     return Table(pointer(code, address), length, Item(w.number(code)), _OUTSIDE)
+
+
+@_means(language.records_at)
+def _records_at(code: Code, w: Tables, record: Any, address: Any, length: Any) -> Table:
+    return Table(pointer(code, address), length, Item(shape_of(record, w.number(code))), _OUTSIDE)
+
+
+@_means(language.address_of)
+def _address_of(code: Code, table: Table) -> Value:
+    return code.emit(INT, f"ptrtoint {table.address} to i64")
 
 
 @_means(language.integers_at)

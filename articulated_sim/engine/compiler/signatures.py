@@ -45,6 +45,8 @@ class Signature(NamedTuple):
             name: _SHAPES[annotation] if annotation in _SHAPES else shape_of(annotation, number)
             for name, annotation in annotations.items()
         }
+        if number.tangents and not kernel.is_entry:  # a stage for one world says `float` for them
+            shapes |= {name: number for name, each in annotations.items() if each is float}
         return cls(shapes, shapes.pop("return"), annotations)
 
     @property

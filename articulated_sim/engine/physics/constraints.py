@@ -13,6 +13,7 @@ from articulated_sim.engine.physics.language import (
     inline,
     maximum,
     stage,
+    varies,
     where,
 )
 from articulated_sim.engine.physics.relative_poses import pose_rate
@@ -118,7 +119,8 @@ def factor_rows(w: Workspace, softness: Number) -> None:
         row = w.rows[r]
         held, slope = is_set(w.prescribed[row.coordinate]), w.slopes[row.coordinate]
         w.inertias[row.coordinate], w.generalised_forces[row.coordinate] = 1.0, 0.0
-        exerts = held | (slope != 0.0) | (w.pushes[row.coordinate] != 0.0)
+        push = w.pushes[row.coordinate]
+        exerts = held | (slope != 0.0) | (push != 0.0) | varies(push)
         if not anywhere(exerts):
             continue
         inertia = row_inertia(w, r)

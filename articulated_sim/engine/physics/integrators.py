@@ -31,6 +31,8 @@ from articulated_sim.engine.physics.language import (
     per_world,
     rint,
     stage,
+    tangent_count,
+    varies,
     where,
 )
 from articulated_sim.engine.physics.linear import weigh_coordinates
@@ -45,7 +47,7 @@ _BRISK, _BRISK_UNSETTLED = 0.02, 4e-6  # rad in a step
 _JOLT = 0.2  # rad/s: an impact that was not foreseen, however short the step
 _AT_REST = 1e-13, 0.0  # rad/s or m/s
 _MOST_PASSES, _MOST_SEARCHES = 8, 3
-_REWEIGH = 256.0  # steps between estimates of how stiff each spring is for its inertia
+REWEIGH = 256.0  # steps between estimates of how stiff each spring is for its inertia
 
 
 @inline
@@ -100,7 +102,7 @@ def _measure(w: Workspace) -> None:
 def _prepare_laws(w: Workspace) -> None:
     every = w.zero
     if w.options.integrator != EULER:
-        every = where(w.age[0] == _REWEIGH * rint(w.age[0] / _REWEIGH), 1.0, 0.0)
+        every = where(w.age[0] == REWEIGH * rint(w.age[0] / REWEIGH), 1.0, 0.0)
     if anywhere(every != 0.0) or w.options.scaled_drives:
         weigh_coordinates(w, every)
     prepare_laws(w)
@@ -156,7 +158,8 @@ def _finish(w: Workspace, doubtful: Number, time: float) -> bool:
             allowed = clip(acceleration, c.lowest[k], c.highest[k])
             acceleration = where(c.rounded[k] != 0.0, allowed, acceleration)
         velocity = c.start_velocities[k] + h * acceleration
-        c.velocities[k] = where((c.roles[k] == FROZEN) | (abs(velocity) < least), 0.0, velocity)
+        stops = (c.roles[k] == FROZEN) | ((abs(velocity) < least) & ~varies(velocity))
+        c.velocities[k] = where(stops, 0.0, velocity)
     displace(w, c.velocities, time)
     return overloaded
 
@@ -221,7 +224,9 @@ def midpoint(w: Workspace) -> bool:
         trials = solve(w, where(due, 1.0, 0.0), index == 0)
         lag, turn, unrest = _compare_means(c)
         allowed = where(turn > _BRISK, _BRISK_UNSETTLED, min(UNSETTLED, h * _JOLT))
-        due &= (lag > (0.0 if index == 0 and w.options.second_pass else allowed)) & (lag < before)
+        if index == 0 and w.options.second_pass:
+            allowed = -1.0 if tangent_count(w) else 0.0  # the states around one with no lag have some
+        due &= (lag > allowed) & (lag < before)
         due &= (trials <= SHARP) & (w.miss[0] <= w.options.tolerance)  # no hard solve is repeated
         if index == _MOST_PASSES - 1 or not anywhere(due):
             break

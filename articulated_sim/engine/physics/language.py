@@ -1,8 +1,8 @@
 """The dialect of Python that the physics is written in. `engine.compiler` gives it its meaning.
 
-A `Number` is a float, or one for each of several worlds. Comparing two gives a mask, which `&`, `|`
-and `~` combine. Arithmetic acts on each field of a named tuple. Beside these there are ints, floats
-and bools, tuples, and tables with ``table[k]`` and ``len(table)``.
+A `Number` is a float, one for each of several worlds, or a float with tangents. Comparing two gives
+a mask, which `&`, `|` and `~` combine. Arithmetic acts on each field of a named tuple. Beside these
+there are ints, floats and bools, tuples, and tables with ``table[k]`` and ``len(table)``.
 
 Statements are assignment, `if`, `while`, `for` over a range or a tuple, `break`, `continue` and
 `return`. Globals are constants, and a branch that they rule out is not compiled. A variable takes
@@ -128,6 +128,21 @@ def lane_count(w: Any) -> int:
     return 1
 
 
+def tangent_count(w: Any) -> int:
+    """Return how many derivatives a workspace's numbers carry, as a constant."""
+    return 0
+
+
+def value_of(x: Any) -> Any:
+    """Return a number or a record without its tangents."""
+    return x
+
+
+def varies(x: Any) -> bool:
+    """Return whether a number or a record has any slope. A shortcut for a zero must ask this."""
+    return False
+
+
 def packed(w: Any) -> Any:
     """See one world's coordinates several at a time, for work that treats them all alike."""
     return w
@@ -161,6 +176,15 @@ def floats(table: Any) -> Any:
 
 def numbers_at(w: Any, address: int, length: int) -> Any:
     """See memory outside the workspace as a table of `Number`s."""
+
+
+def records_at(w: Any, record: Any, address: int, length: int) -> Any:
+    """See memory outside the workspace as a table of records."""
+
+
+def address_of(table: Any) -> int:
+    """Return where a table starts."""
+    return 0
 
 
 def integers_at(address: int, length: int) -> Any:

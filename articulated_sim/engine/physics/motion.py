@@ -16,6 +16,7 @@ from articulated_sim.engine.physics.language import (
     packed,
     per_world,
     stage,
+    varies,
     where,
 )
 from articulated_sim.engine.physics.relative_poses import measure_relative_poses
@@ -60,9 +61,8 @@ def _compose_rotations(w: Workspace) -> None:
             continue
         if w.roles[k] != CURVED:  # a loop joint's will be measured
             r, turn = vec_at(w.positions, k), vec_at(w.moves, k)
-            put_vec(
-                w.positions, k, where(dot(turn, turn) == 0.0, r, log(product(exp(turn), exp(r))))
-            )
+            still = (dot(turn, turn) == 0.0) & ~varies(turn)
+            put_vec(w.positions, k, where(still, r, log(product(exp(turn), exp(r)))))
         put_vec(w.moves, k, Vec(0.0, 0.0, 0.0))
 
 

@@ -37,6 +37,7 @@ from articulated_sim.engine.physics.language import (
     maximum,
     sqrt,
     stage,
+    tangent_count,
     where,
 )
 from articulated_sim.engine.physics.linear import solve_linear
@@ -208,6 +209,8 @@ def _review(w: Workspace, island: int, trial: int) -> None:
     if 1 < trial <= min(SHARP, last) and _is_swept(w, island):
         bearable = _DEEPEST / w.options.dt if last >= _WORTHWHILE else math.inf
     busy = was_busy & ((axis_miss > tolerance) | (contact_miss > bearable))
+    if tangent_count(w) and trial == 1 and touches:
+        busy = was_busy  # the last step's forces may still serve, but their slopes do not
     if trial > last:
         busy = was_busy & (_hold_to_limits(w, island, search.busy, trial < last + _CLOSING) != 0.0)
     w.island_misses[island] = where(was_busy, miss, w.island_misses[island])

@@ -26,7 +26,7 @@ def item_dtype(item: Any, target: Target = ONE_WORLD) -> np.dtype[Any]:
     if item is float:
         return np.dtype(np.float64)
     if item is Number or item in _SHAPES:
-        lanes = (target.width,) if target.width > 1 else ()
+        lanes = (target.lanes,) if target.lanes > 1 else ()
         return np.dtype((target.number, _SHAPES.get(item, ()) + lanes))
     return np.dtype([(name, item_dtype(t, target)) for name, t in get_type_hints(item).items()])
 
@@ -106,7 +106,7 @@ class Memory(Workspace):
     def numbers(self, name: str) -> NDArray[Any]:
         """Return a view of a table of the worlds' numbers or records, shape (numbers, lanes)."""
         numbers = getattr(self, name).reshape(-1).view(self.target.number)
-        return numbers.reshape(-1, self.target.width)
+        return numbers.reshape(-1, self.target.lanes)
 
     def option(self, name: str) -> Any:
         """Return a field of the options."""

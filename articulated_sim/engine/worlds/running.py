@@ -21,7 +21,7 @@ from articulated_sim.model.rotations import Array
 def run(world: World, tape: Tape, step: int, stop: int, status: int = records.DONE) -> None:
     """Take a tape's steps up to `stop`. `status` is why the kernels have stopped, if they have."""
     while step < stop:
-        watched = _see_to(world, status)
+        watched = see_to(world, status)
         end, watching = stop if watched else step + 1, world.memory.watching
         watching[0] = watched
         try:
@@ -35,7 +35,7 @@ def run(world: World, tape: Tape, step: int, stop: int, status: int = records.DO
         step = end - undone
 
 
-def _see_to(world: World, status: int) -> bool:
+def see_to(world: World, status: int) -> bool:
     """Act on why the kernels stopped, and return whether the next step may break a joint."""
     memory = world.memory
     if status == records.NOT_FINITE:

@@ -51,6 +51,7 @@ class World:
         self.closure: float = like.closure if like else 1e-9
         self.events: tuple[Event, ...] = ()
         self.epoch = 0.0
+        self.differentiator: Any = None  # see differentiation.py
         self.vary: Callable[[World], None] | None = None
         lay_out = partial(Layout, model, gravity=settings.gravity, dt=settings.dt)
         self._layouts: Callable[..., Layout] = like._layouts if like else cache(lay_out)

@@ -33,7 +33,7 @@ _LONGEST_MOVE = 0.2  # rad or m, in one iteration
 
 
 @inline
-def _unload(w: Workspace) -> None:
+def unload(w: Workspace) -> None:
     load_bodies(w)
     fill(w.bias_forces, zero_spatial(w.zero))
 
@@ -79,7 +79,7 @@ def project_velocities(w: Workspace, refactor: bool) -> None:
     for k in range(len(c.positions)):
         c.prescribed[k] = where(is_set(c.goals[k]), c.tangents[k] - c.velocities[k], math.nan)
     if refactor:
-        _unload(w)
+        unload(w)
     solve_linear(w, refactor, w.options.tolerance)
     for k in range(len(c.positions)):
         c.velocities[k] += where(c.roles[k] == FROZEN, 0.0, c.accelerations[k])
@@ -104,7 +104,7 @@ def project(w: Workspace) -> None:
     for _ in range(_MOST_ITERATIONS):
         if not anywhere(busy):
             break
-        _unload(w)
+        unload(w)
         solve_linear(w, True, target)
         longest = largest(c, c.accelerations)
         displace(w, c.accelerations, where(busy, minimum(1.0, _LONGEST_MOVE / longest), 0.0))

@@ -1,0 +1,149 @@
+"""The Jacobians of one world's step, and of its tree's dynamics."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from articulated_sim._optional import require
+from articulated_sim.engine import inputs
+from articulated_sim.engine.calls.jacobians import FROM_AXES, IN_CLOSED_FORM, STEP, TO_AXES
+from articulated_sim.engine.calls.slopes import Places, Query, Slopes, places
+from articulated_sim.engine.tables.records import CROWDED, DIVERGED, DONE, TREE
+from articulated_sim.engine.worlds.axes import independent_axes, indices_of
+from articulated_sim.engine.worlds.running import divergence, see_to
+from articulated_sim.engine.worlds.settling import settle
+from articulated_sim.engine.worlds.world import World
+from articulated_sim.errors import SimulationError
+from articulated_sim.model.rotations import Array
+
+CONTROLS = ("applied_efforts", "targets", "target_velocities")
+Names = tuple[str, ...]
+
+
+class Plan(NamedTuple):
+    """How to linearize for one choice of axes and inputs."""
+
+    axes: Names
+    inputs: Names
+    shape: tuple[int, int]
+    kernel: Callable[[Array], int]
+    mixing: Array | None  # see `unit_seeds`
+
+
+class Differentiator:
+    """What serves a world's derivatives, for as long as its `kernels` do."""
+
+    def __init__(self, world: World) -> None:
+        require("llvmlite", purpose="A derivative")
+        self.kernels, self.slopes = world.kernels, Slopes(world.layout, world.memory)
+        self.plans: dict[Any, Plan] = {}
+        self.kernel: Callable[..., int] | None = None
+
+
+def differentiator(world: World) -> Differentiator:
+    own = world.differentiator
+    if own is None or own.kernels is not world.kernels:
+        own = world.differentiator = Differentiator(world)
+    return own
+
+
+def query(world: World, name: str) -> Query:
+    slopes = differentiator(world).slopes
+    return slopes.queries.get(name) or slopes.query(name)
+
+
+def _see_to(world: World, status: int) -> None:
+    duals = differentiator(world).slopes.duals
+    if status == DIVERGED:
+        cause = divergence(world, duals.failed[0, 0])
+        raise SimulationError(f"The step from {world.time:.6g} s diverges, where {cause}")
+    if status == CROWDED:
+        world.make_room(duals.contact_count[0])
+    else:
+        see_to(world, status)
+
+
+def _marks(world: World, independent: Sequence[int]) -> Array:
+    return np.isin(np.arange(world.memory.count), independent).astype(float)
+
+
+def jacobian(
+    world: World, work: int, seeds: Places, readings: Places, independent: Sequence[int] = ()
+) -> Array:
+    """Return the slopes of `readings` by `seeds`; see calls/jacobians.py."""
+    out = np.empty((len(readings), len(seeds)))
+    marks = _marks(world, independent) if work & FROM_AXES else np.empty(0)
+    while True:
+        own = differentiator(world)
+        own.kernel = own.kernel or own.slopes.differentiator()
+        if (status := own.kernel(work, marks, seeds, readings, out)) == DONE:
+            return out
+        _see_to(world, status)
+
+
+def state_places(coordinates: Sequence[int]) -> Places:
+    return places([("positions", coordinates), ("velocities", coordinates)])
+
+
+def unit_seeds(world: World, independent: Sequence[int], count: int) -> Array | None:
+    """Return the mix of seeds that moves each of the first `count` axes alone, if one seed doesn't.
+
+    Closing the loops holds a ball's rotation vector, which is not its turn, if it is charted or
+    is itself a loop joint.
+    """
+    memory = world.memory
+    odd = [k for k in memory.balls if memory.charted[k] or memory.roles[k] != TREE]
+    if not (len(memory.rows) and any(0 <= j - k < 3 for k in odd for j in independent)):
+        return None
+    state, half = state_places(independent), len(independent)
+    moved = jacobian(world, FROM_AXES | TO_AXES, state, state, independent)
+    return np.linalg.inv(moved)[:, [*range(count), *range(half, half + count)]]
+
+
+def ready(world: World) -> None:
+    """Do what a step would before it starts."""
+    world.accept_parameters()
+    state, memory = np.array([world.positions, world.velocities]), world.memory
+    inputs.refuse_not_finite(state[0], "positions", world.layout.coordinates.names)
+    inputs.refuse_not_finite(state[1], "velocities", world.layout.coordinates.names)
+    settled = memory.settled_positions[: memory.count], memory.settled_velocities[: memory.count]
+    if (state != settled).any():
+        settle(world)
+
+
+def _plan(world: World, axes: Names | None, control: str, columns: Names | None) -> Plan:
+    inputs.choice(control, CONTROLS, "control")
+    ready(world)
+    names, independent = world.layout.coordinates.names, independent_axes(world, axes)
+    shown = independent[: None if axes is None else len(axes)]
+    known, mixing = world.model.dof_names, unit_seeds(world, independent, len(shown))
+    fed = [k for k in shown if k < len(known)]
+    if columns is not None:
+        fed = indices_of(columns, known, "axis")
+    state = state_places(shown if mixing is None else independent)
+    seeds, slopes = np.concatenate([state, places([(control, fed)])]), differentiator(world).slopes
+    work = FROM_AXES | STEP | TO_AXES | IN_CLOSED_FORM * bool(slopes.has_closed_form and fed)
+    kernel = slopes.differentiator(work, _marks(world, independent), seeds, state_places(shown))
+    labels = tuple(names[k] for k in shown), tuple(known[k] for k in fed)
+    return Plan(*labels, (2 * len(shown), len(seeds)), kernel, mixing)
+
+
+def linearize(
+    world: World, axes: Names | None, control: str, columns: Names | None
+) -> tuple[Array, Array, Names, Names]:
+    """Return A and B, with the names of the axes and of the inputs."""
+    while True:
+        key = axes, control, columns, world.locked.tobytes()
+        if (plan := differentiator(world).plans.get(key)) is None:
+            plan = _plan(world, axes, control, columns)
+            if not world.layout.looped:  # else the pose has a say
+                differentiator(world).plans[axes, control, columns, world.locked.tobytes()] = plan
+        out = np.empty(plan.shape)
+        if (status := plan.kernel(out)) == DONE:
+            states = plan.shape[1] - len(plan.inputs)
+            by_state = out[:, :states] if plan.mixing is None else out[:, :states] @ plan.mixing
+            return by_state, out[:, states:], plan.axes, plan.inputs
+        _see_to(world, status)
