@@ -62,9 +62,13 @@ class Gradient(NamedTuple):
 def _names(given: Any, what: str) -> Any:
     if given is None:
         return None
-    names = (given,) if isinstance(given, str) or not np.iterable(given) else tuple(given)
-    if not all(isinstance(name, str) for name in names):
-        raise InputError(f"{what} is {given!r}. Give names.")
+    names = given
+    if type(given) is not tuple:
+        names = (given,) if isinstance(given, str) or not np.iterable(given) else tuple(given)
+    try:
+        "".join(names)  # the quickest test that all are strings
+    except TypeError:
+        raise InputError(f"{what} is {given!r}. Give names.") from None
     return names
 
 
@@ -95,7 +99,7 @@ class Derivatives(Queries):
         worlds.accept()
         first = differentiation.linearize(worlds.load(0), axes, control, inputs)  # type: ignore[arg-type]
         if not worlds.shape:
-            return Linearization(*first)
+            return Linearization._make(first)
         by_state, by_input = (np.empty((worlds.count, *m.shape), worlds.dtype) for m in first[:2])
         for index in range(worlds.count):
             own = differentiation.linearize(worlds.load(index), first[2], control, first[3])
@@ -124,7 +128,9 @@ class Derivatives(Queries):
             axes: As for `linearize`.
         """
         worlds, names = self._worlds, _names(axes, "axes")
-        chosen = [inputs.choice(n, _PARAMETERS, "parameter") for n in _names(parameters, "parameters")]
+        chosen = [
+            inputs.choice(n, _PARAMETERS, "parameter") for n in _names(parameters, "parameters")
+        ]
         given = {"targets": targets, "target_velocities": target_velocities}
         given["applied_efforts"] = applied_efforts
         tape = checked_tape(self.positions, self.model.dof_names, given, steps, record, None)
@@ -144,7 +150,9 @@ class Derivatives(Queries):
         if worlds.shape:
             whole = {name: np.array([x[name] for x in each], worlds.dtype) for name in whole}
         by_inputs, by_parameters = ({n: whole[n] for n in group} for group in (tape.inputs, chosen))
-        return Gradient(value, names, whole["positions"], whole["velocities"], by_inputs, by_parameters)
+        return Gradient(
+            value, names, whole["positions"], whole["velocities"], by_inputs, by_parameters
+        )
 
     def inverse_dynamics_derivatives(
         self, accelerations: inputs.Values, *, out: Array | None = None
@@ -161,7 +169,9 @@ class Derivatives(Queries):
         """Return the Jacobians of `forward_dynamics` by positions, velocities and efforts."""
         return self._slopes("forward_dynamics_derivatives", efforts, "efforts", out)
 
-    def inertial_regressor(self, accelerations: inputs.Values, *, out: Array | None = None) -> Array:
+    def inertial_regressor(
+        self, accelerations: inputs.Values, *, out: Array | None = None
+    ) -> Array:
         """Return the slopes of `inverse_dynamics` by each link's inertia, shape (dofs, links, 10).
 
         The ten are its mass, its mass times its centre, and the entries xx, yy, zz, xy, xz and yz
@@ -191,7 +201,9 @@ class Derivatives(Queries):
 
 
 def _checked_cost(returned: Any, recorded: Mapping[str, Array]) -> tuple[Any, dict[str, Array]]:
-    if not (isinstance(returned, tuple) and len(returned) == 2 and isinstance(returned[1], Mapping)):
+    if not (
+        isinstance(returned, tuple) and len(returned) == 2 and isinstance(returned[1], Mapping)
+    ):
         raise InputError(
             f"The cost returned a {type(returned).__name__}. Return its value and its slopes by "
             'name, such as (cost, {"positions": slopes}).'

@@ -26,7 +26,9 @@ class Target:
         return self.width + self.tangents
 
     def __str__(self) -> str:
-        return f"{self.device}-{self.number}x{self.width}" + f"d{self.tangents}" * bool(self.tangents)
+        return f"{self.device}-{self.number}x{self.width}" + f"d{self.tangents}" * bool(
+            self.tangents
+        )
 
 
 def _lanes() -> int:

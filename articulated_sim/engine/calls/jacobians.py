@@ -21,7 +21,16 @@ from articulated_sim.engine.physics.language import (
 from articulated_sim.engine.physics.slopes import convert_rotations, follow_axes
 from articulated_sim.engine.physics.spatial import power
 from articulated_sim.engine.physics.step import refusal, take_step
-from articulated_sim.engine.physics.tree_step import (BY_INPUT, BY_INVERSE_MASS, BY_POSITION, BY_VELOCITY, differentiate_laws, differentiate_step, try_step, undo_step)
+from articulated_sim.engine.physics.tree_step import (
+    BY_INPUT,
+    BY_INVERSE_MASS,
+    BY_POSITION,
+    BY_VELOCITY,
+    differentiate_laws,
+    differentiate_step,
+    try_step,
+    undo_step,
+)
 from articulated_sim.engine.tables.records import DONE
 from articulated_sim.engine.tables.workspace import Workspace
 
@@ -38,7 +47,10 @@ def _refusal(w: Workspace) -> int:
 @inline
 def _load(w: Workspace, tables: Integers) -> None:
     for t in range(len(tables)):
-        own, given = table_at(w, tables[t, 0], tables[t, 1]), table_at(companion(w), tables[t, 0], tables[t, 1])
+        own, given = (
+            table_at(w, tables[t, 0], tables[t, 1]),
+            table_at(companion(w), tables[t, 0], tables[t, 1]),
+        )
         for k in range(len(own)):
             own[k] = given[k]
 
@@ -89,6 +101,7 @@ def _differentiate_tree(
 @entry
 def differentiate(
     w: Workspace,
+    laws: Integers,
     constants: Integers,
     variables: Integers,
     chain: Integers,
@@ -101,17 +114,18 @@ def differentiate(
 ) -> int:
     """Write the slope of each place in `readings` by each in `seeds`, and return the status.
 
-    `constants` and `variables` have the slot and the length of each table to take from the world:
-    those that a step only reads, and those that it writes.
+    `laws`, `constants` and `variables` have the slot and the length of each table to take from the
+    world: the coordinates' parameters, the rest that a step only reads, and those that it writes.
     """
     status = _refusal(companion(w))
     if status != DONE:
         return status
-    _load(w, constants)
+    _load(w, laws)
     if not len(w.rows) and work & IN_CLOSED_FORM and not _is_pushed(companion(w)):
         _load(w, variables)
         if _differentiate_tree(w, chain, room, seeds, readings, out):
             return DONE
+    _load(w, constants)
     for first in range(0, len(seeds), tangent_count(w)):
         count = min(tangent_count(w), len(seeds) - first)
         _load(w, variables)

@@ -9,15 +9,15 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from articulated_sim._optional import require
 from articulated_sim.engine.build.layout import Layout
 from articulated_sim.engine.calls import jacobians
-from articulated_sim.engine.compiler.linker import bind
 from articulated_sim.engine.physics import dynamics_slopes
 from articulated_sim.engine.physics.tree_step import parts_of
 from articulated_sim.engine.tables.declaration import Life
 from articulated_sim.engine.tables.memory import Memory, aligned_zeros, item_dtype, padded
 from articulated_sim.engine.tables.records import MIDPOINT, RK4, TREE
-from articulated_sim.engine.tables.workspace import SLOTS, TABLES
+from articulated_sim.engine.tables.workspace import PARAMETERS, SLOTS, TABLES
 from articulated_sim.engine.target import DUAL
 from articulated_sim.model.rotations import Array
 
@@ -43,8 +43,12 @@ class Slopes:
     """Each kernel is compiled on first use."""
 
     def __init__(self, layout: Layout, memory: Memory) -> None:
-        self._layout, self._memory = layout, memory
+        require("llvmlite", purpose="A derivative")
+        from articulated_sim.engine.compiler.linker import bind
+
+        self._layout, self._memory, self._bind = layout, memory, bind
         self.queries: dict[str, Query] = {}
+        self.plans: dict[Any, Any] = {}  # see worlds/differentiation.py
         size = parts_of(memory.count, len(memory.bodies)).memory + len(memory.memory)
         self.room = aligned_zeros(size, _FLOAT)
 
@@ -73,7 +77,7 @@ class Slopes:
         given, spare = vectors = np.zeros((2, 2 * count))
         addresses = (array.ctypes.data for array in (self.room, given, spare, whole))
         kernel = getattr(dynamics_slopes, name)
-        run = bind(kernel, self._memory, self.chain, *addresses, width, holds_gil=True)
+        run = self._bind(kernel, self._memory, self.chain, *addresses, width, holds_gil=True)
         return self.queries.setdefault(name, Query(run, vectors[0, :public], result))
 
     @cached_property
@@ -103,10 +107,20 @@ class Slopes:
         sizes = {n: counts[TABLES[n].per] * item_dtype(TABLES[n].item).itemsize // 8 for n in names}
         return np.array([(SLOTS[name], size) for name, size in sizes.items()], np.int64)
 
-    def differentiator(self, *first: Any) -> Callable[..., int]:
-        """Return `jacobians.differentiate`, from its argument `work` on, with the `first` given."""
+    @cached_property
+    def differentiate(self) -> Callable[..., int]:
+        """That of jacobians.py, from its argument `work` on."""
         memory = self._memory
-        constants = [n for n in memory.tables(Life.PARAMETER) if n != "parameters"]
+        constants = [
+            n for n in memory.tables(Life.PARAMETER) if n not in (*PARAMETERS, "parameters")
+        ]
         variables = [n for n in memory.tables(Life.STATE, Life.MEMORY) if n != "link_wrenches"]
-        tables = self._tables([*constants, "link_wrenches"]), self._tables(variables)
-        return bind(jacobians.differentiate, self.duals, *tables, self.chain, self.room, *first, options={"link_wrenches": True})
+        tables = map(self._tables, (PARAMETERS, [*constants, "link_wrenches"], variables))
+        return self._bind(
+            jacobians.differentiate,
+            self.duals,
+            *tables,
+            self.chain,
+            self.room,
+            options={"link_wrenches": True},
+        )

@@ -182,7 +182,9 @@ def write_slopes(w: Workspace, chain: Integers, scratch: int, result: int, width
         by_position = carried + weight + _wrench_slope(sums, own.by_position, own.turning)
         by_velocity = _wrench_slope(sums, own.by_velocity, motion.angular)
         inertial = rigid_force(sums.mass, sums.moments, motion)
-        gyroscopic = plus_cross(sums.inertia_rate @ motion.angular, sums.momentum.angular, motion.angular)
+        gyroscopic = plus_cross(
+            sums.inertia_rate @ motion.angular, sums.momentum.angular, motion.angular
+        )
         gyroscopic = plus_cross(gyroscopic, sums.momentum.linear, 2.0 * motion.linear)
         weighed = plus_cross(sums.weighed_mass * motion.linear, motion.angular, sums.weighed_moment)
         above = row
@@ -195,7 +197,9 @@ def write_slopes(w: Workspace, chain: Integers, scratch: int, result: int, width
                 moved = power(other.motion, carried)  # a ball's axes all stay, or all turn
                 mine, theirs = (mine - moved, theirs) if body.sign > 0 else (mine, theirs - moved)
             out[down], out[up] = mine, theirs
-            out[down + width] = power(inertial, other.by_velocity) + dot(gyroscopic, other.motion.angular)
+            out[down + width] = power(inertial, other.by_velocity) + dot(
+                gyroscopic, other.motion.angular
+            )
             out[up + width] = power(other.motion, by_velocity)
             out[down + 2 * width] = out[up + 2 * width] = power(inertial, other.motion)
             above = chain[above, 2]

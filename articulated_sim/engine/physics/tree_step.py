@@ -102,7 +102,9 @@ def parts_of(count: int, bodies: int) -> Parts:
     scratch = lanes + 12 * LANES * bodies
     memory = scratch + (SUBTREE_BYTES * bodies + AXIS_BYTES * count) // 8
     mass = inverse + count * width
-    return Parts(0, inverse, mass, mass + count * width, laws, laws + 6 * width, lanes, scratch, memory)
+    return Parts(
+        0, inverse, mass, mass + count * width, laws, laws + 6 * width, lanes, scratch, memory
+    )
 
 
 @inline
@@ -143,10 +145,14 @@ def differentiate_laws(w: Workspace, room: Vector) -> None:
     laws, numbers = records_at(one, Law, _addresses(w, room).laws, count), floats(w.saved)
     for k in range(count):
         held, inertia = is_set(w.prescribed[k]), w.slopes[k] - w.armature[k]
-        w.saved[k] = where(held, _HELD * w.prescribed[k], w.pushes[k] - inertia * one.accelerations[k])
+        w.saved[k] = where(
+            held, _HELD * w.prescribed[k], w.pushes[k] - inertia * one.accelerations[k]
+        )
         start = k * (tangent_count(w) + 1)
         slopes = (*vec_at(numbers, start + 1), numbers[start + 1 + BY_INVERSE_MASS])
-        laws[k] = Law(math.nan if held else numbers[start], _HELD if held else float(inertia), *slopes)
+        laws[k] = Law(
+            math.nan if held else numbers[start], _HELD if held else float(inertia), *slopes
+        )
 
 
 @inline
@@ -190,7 +196,10 @@ def _add_reweighing(w: Workspace, chain: Integers, room: Vector) -> None:
     at, c, count, bodies = _addresses(w, room), packed(w), len(w.positions), len(w.bodies)
     width, laws = row_width(count), records_at(w, Law, at.laws, count)
     length, out = width // LANES, numbers_at(w, at.rows, count * BLOCKS * width)
-    inverse, slopes = numbers_at(c, at.inverse, count * length), numbers_at(w, at.inverse, count * width)
+    inverse, slopes = (
+        numbers_at(c, at.inverse, count * length),
+        numbers_at(w, at.inverse, count * width),
+    )
     factor = numbers_at(w, at.factor, count * count)
     copy(numbers_at(w, at.mass, count * count), factor)
     fill(inverse, 0.0)
@@ -249,7 +258,10 @@ def _integrate(w: Workspace, out: Number, width: int) -> None:
         out[below + own + width] += h - lead(w)
     for b in range(len(w.balls)):
         k = w.balls[b]
-        first, second = lead(w) * vec_at(w.start_velocities, k), (h - lead(w)) * vec_at(w.tangents, k)
+        first, second = (
+            lead(w) * vec_at(w.start_velocities, k),
+            (h - lead(w)) * vec_at(w.tangents, k),
+        )
         by_spin, rotation = chart(second), matrix(exp(second))
         by_turn, by_start = rotation @ matrix(exp(first)), lead(w) * (rotation @ chart(first))
         for column in range(stride):

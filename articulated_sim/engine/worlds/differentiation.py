@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
-from articulated_sim._optional import require
 from articulated_sim.engine import inputs
 from articulated_sim.engine.calls.jacobians import FROM_AXES, IN_CLOSED_FORM, STEP, TO_AXES
 from articulated_sim.engine.calls.slopes import Places, Query, Slopes, places
@@ -33,30 +33,19 @@ class Plan(NamedTuple):
     mixing: Array | None  # see `unit_seeds`
 
 
-class Differentiator:
-    """What serves a world's derivatives, for as long as its `kernels` do."""
-
-    def __init__(self, world: World) -> None:
-        require("llvmlite", purpose="A derivative")
-        self.kernels, self.slopes = world.kernels, Slopes(world.layout, world.memory)
-        self.plans: dict[Any, Plan] = {}
-        self.kernel: Callable[..., int] | None = None
-
-
-def differentiator(world: World) -> Differentiator:
-    own = world.differentiator
-    if own is None or own.kernels is not world.kernels:
-        own = world.differentiator = Differentiator(world)
-    return own
+def slopes_of(world: World) -> Slopes:
+    if world.slopes is None:
+        world.slopes = Slopes(world.layout, world.memory)
+    return world.slopes
 
 
 def query(world: World, name: str) -> Query:
-    slopes = differentiator(world).slopes
+    slopes = slopes_of(world)
     return slopes.queries.get(name) or slopes.query(name)
 
 
 def _see_to(world: World, status: int) -> None:
-    duals = differentiator(world).slopes.duals
+    duals = slopes_of(world).duals
     if status == DIVERGED:
         cause = divergence(world, duals.failed[0, 0])
         raise SimulationError(f"The step from {world.time:.6g} s diverges, where {cause}")
@@ -77,9 +66,8 @@ def jacobian(
     out = np.empty((len(readings), len(seeds)))
     marks = _marks(world, independent) if work & FROM_AXES else np.empty(0)
     while True:
-        own = differentiator(world)
-        own.kernel = own.kernel or own.slopes.differentiator()
-        if (status := own.kernel(work, marks, seeds, readings, out)) == DONE:
+        status = slopes_of(world).differentiate(work, marks, seeds, readings, out)
+        if status == DONE:
             return out
         _see_to(world, status)
 
@@ -124,9 +112,11 @@ def _plan(world: World, axes: Names | None, control: str, columns: Names | None)
     if columns is not None:
         fed = indices_of(columns, known, "axis")
     state = state_places(shown if mixing is None else independent)
-    seeds, slopes = np.concatenate([state, places([(control, fed)])]), differentiator(world).slopes
+    seeds, slopes = np.concatenate([state, places([(control, fed)])]), slopes_of(world)
     work = FROM_AXES | STEP | TO_AXES | IN_CLOSED_FORM * bool(slopes.has_closed_form and fed)
-    kernel = slopes.differentiator(work, _marks(world, independent), seeds, state_places(shown))
+    kernel = partial(
+        slopes.differentiate, work, _marks(world, independent), seeds, state_places(shown)
+    )
     labels = tuple(names[k] for k in shown), tuple(known[k] for k in fed)
     return Plan(*labels, (2 * len(shown), len(seeds)), kernel, mixing)
 
@@ -136,11 +126,11 @@ def linearize(
 ) -> tuple[Array, Array, Names, Names]:
     """Return A and B, with the names of the axes and of the inputs."""
     while True:
-        key = axes, control, columns, world.locked.tobytes()
-        if (plan := differentiator(world).plans.get(key)) is None:
+        plan = world.slopes and world.slopes.plans.get((axes, control, columns))
+        if not plan:
             plan = _plan(world, axes, control, columns)
             if not world.layout.looped:  # else the pose has a say
-                differentiator(world).plans[axes, control, columns, world.locked.tobytes()] = plan
+                world.slopes.plans[axes, control, columns] = plan
         out = np.empty(plan.shape)
         if (status := plan.kernel(out)) == DONE:
             states = plan.shape[1] - len(plan.inputs)

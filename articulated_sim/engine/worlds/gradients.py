@@ -17,9 +17,9 @@ from articulated_sim.engine.tables.records import EULER
 from articulated_sim.engine.worlds.axes import independent_axes
 from articulated_sim.engine.worlds.differentiation import (
     Names,
-    differentiator,
     jacobian,
     ready,
+    slopes_of,
     state_places,
     unit_seeds,
 )
@@ -110,7 +110,7 @@ def _sweep_back(
         before, readings = _carried(world, history[step]), np.concatenate([after, recorded])
         slopes = jacobian(world, STEP, np.concatenate([before, varied]), readings)
         anchors = history[step + 1]["old_forces"].size
-        if 3 * differentiator(world).slopes.duals.old_contact_count[0, 0] != anchors:
+        if 3 * slopes_of(world).duals.old_contact_count[0, 0] != anchors:
             adjoint[len(adjoint) - anchors :] = 0.0  # a kink: a contact is just opening or closing
         weights = np.concatenate([adjoint, *(rows[step] for rows in partials.values())])
         adjoint, by_varied[step] = np.split(weights @ slopes, [len(before)])
@@ -138,7 +138,13 @@ def gradient(
     finally:
         world.restore(start)
     names, slopes = _by_start(world, adjoint, axes)
-    by_tables = dict(zip(sizes, np.split(by_varied, np.cumsum([*sizes.values()], dtype=int), axis=1), strict=False))
+    by_tables = dict(
+        zip(
+            sizes,
+            np.split(by_varied, np.cumsum([*sizes.values()], dtype=int), axis=1),
+            strict=False,
+        )
+    )
     for name, rows in tape.inputs.items():
         by_rows = slopes[name] = by_tables.pop(name).copy()
         for step in reversed(np.flatnonzero(np.isnan(rows).any(axis=1))):

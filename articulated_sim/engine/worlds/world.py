@@ -40,6 +40,7 @@ class World:
         closure: The gap that counts as closed: wider than round-off if the loops don't quite fit.
         vary: Gives it the masses and the like that a user wrote, after it is laid out anew.
         advance: The kernel for steps, once `prepare` has been called. So is `advance_once`.
+        slopes: The kernels for derivatives, once one has been asked for.
         direct: The queries that have been bound to take their arrays directly.
     """
 
@@ -51,7 +52,6 @@ class World:
         self.closure: float = like.closure if like else 1e-9
         self.events: tuple[Event, ...] = ()
         self.epoch = 0.0
-        self.differentiator: Any = None  # see differentiation.py
         self.vary: Callable[[World], None] | None = None
         lay_out = partial(Layout, model, gravity=settings.gravity, dt=settings.dt)
         self._layouts: Callable[..., Layout] = like._layouts if like else cache(lay_out)
@@ -87,6 +87,7 @@ class World:
 
     def _bind(self) -> None:
         self.unprepare()
+        self.slopes: Any = None
         self.direct: dict[Question, Callable[[Any, Any], int] | None] = {}
         if self.settings.backend is Backend.NUMPY:
             from articulated_sim.engine.reference.backend import Dense
@@ -137,8 +138,11 @@ class World:
         def clear(name: str, due: Any) -> None:
             getattr(memory, name)[:] *= not due
 
+        locked = self.locked
         if self._tuning.accept(memory, laws, clear) or self.settings.backend is Backend.NUMPY:
-            self.kernels = self.kernels.renewed()
+            self.kernels, self.slopes = self.kernels.renewed(), None
+        if self.slopes and (locked != self.locked).any():
+            self.slopes.plans.clear()
         memory.accepted_parameters[:] = memory.parameters
 
     def mark_settled(self) -> None:
