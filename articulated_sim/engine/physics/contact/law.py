@@ -185,14 +185,16 @@ def trial_state(w: Workspace, c: int) -> ContactState:
 
 
 @stage(when=touches)
-def judge_contacts(w: Workspace, island: int, late: bool, spare: Number) -> Number:
+def judge_contacts(w: Workspace, island: int, trial: int, spare: Number) -> Number:
     """Return the speed by which an island's trial misses, beyond its leeway and `spare`.
 
-    It also notes the misfit.
+    It also notes the misfit. The first trial has the last step's forces, and no leeway: a steady
+    slide would not answer to a small change of its state.
     """
     h, span, worst, total = w.options.dt, w.island_contacts[island], w.zero, w.zero
     noise = by_precision(worst, _ROUND_OFF[0], _ROUND_OFF[1]) * w.island_forces[island]
     speed, pile = w.island_speeds[island], is_pile(w, island)
+    share = _LATE_LEEWAY if trial > 2 else _LEEWAY if trial == 2 else 0.0
     for j in range(span.first, span.stop):
         c = w.listed_contacts[j]
         w.contact_accelerations[c] = relative_motion(w, c, w.added_accelerations)
@@ -200,11 +202,7 @@ def judge_contacts(w: Workspace, island: int, late: bool, spare: Number) -> Numb
         lawful = touch_law(w, c, trial_state(w, c), w.zero).point.force
         w.borne_forces[c] = where(lawful.x > 0.0, within_cone(force, law.friction), 0.0)
         error = force - lawful
-        leeway = (
-            _LATE_LEEWAY * speed
-            if pile
-            else (_LATE_LEEWAY if late else _LEEWAY) * minimum(speed, h * lawful.x * per_mass)
-        )
+        leeway = _LATE_LEEWAY * speed if pile else share * minimum(speed, h * lawful.x * per_mass)
         miss = h * per_mass * (sqrt(dot(error, error)) - noise) - leeway - spare
         rebound = where(law.normal_softness == 0.0, h * per_mass * (abs(error.x) - noise), 0.0)
         worst = maximum(
