@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 
 from articulated_sim.engine import inputs
 from articulated_sim.engine.queries import Queries
+from articulated_sim.engine.sensing.rays import Bundle, View, check_count
 from articulated_sim.engine.sensing.readings import RayHits, Separation
 from articulated_sim.errors import InputError
 from articulated_sim.model.rotations import Array
@@ -67,32 +68,26 @@ class Perception(Queries):
             ignore: Links that cannot.
             visuals: Whether rays hit visual shapes, and not collision shapes.
         """
-        from articulated_sim.engine.sensing.rays import Block, Bundle, View, check_count
-
         model, worlds = self.model, self._worlds
         given = _vectors(origins, "origins"), _vectors(directions, "directions")
         shape = _ray_shape(given, worlds.shape)
         check_count(worlds.count, count := math.prod(shape))
-        if not (reach := inputs.numbers(max_distance, "max_distance")).shape == () or not reach > 0:
-            raise InputError(f"max_distance is {max_distance!r}. Give a positive number.")
-        seen = frozenset(range(len(model.links)) if only is None else self._indices(only, "only"))
-        view = View(bool(visuals), seen.difference(self._indices(ignore, "ignore")))
+        reach = max_distance if max_distance is math.inf else _reach(max_distance)
+        seen = None if only is None else frozenset(self._indices(only, "only"))
+        view = View(bool(visuals), seen, frozenset(self._indices(ignore, "ignore")))
         if link is not None:
             model.link_index(link)
         starts, ways = (_flat(vectors, shape, len(worlds.shape)) for vectors in given)
-        rays = Bundle(starts, ways, self._senses.poses(link), 0.0, math.nextafter(reach, math.inf))
-        flat = worlds.count, count
-        distances, normals = np.empty(flat, worlds.dtype), np.empty((*flat, 3), worlds.dtype)
-        links = np.empty(flat, np.int32)
-
-        def use(block: Block) -> None:
-            distances[block.place], links[block.place] = block.distances, block.links
-            normals[block.place] = block.normals
-
-        self._senses.caster.cast(view, rays, count, use, "normals")
+        frames, reach = self._senses.poses(link), math.nextafter(reach, math.inf)
+        hits = self._senses.caster.cast(
+            view, Bundle(count, starts, ways, frames, 0.0, reach), normals=True
+        )
+        distances, normals = (
+            x.astype(worlds.dtype, copy=False) for x in (hits.distances, hits.normals)
+        )
         shape = *worlds.shape, *shape
         return RayHits(
-            distances.reshape(shape)[()], links.reshape(shape)[()], normals.reshape(*shape, 3)
+            distances.reshape(shape)[()], hits.links.reshape(shape)[()], normals.reshape(*shape, 3)
         )
 
     def distance(self, first: str, second: str) -> Separation:
@@ -111,6 +106,12 @@ class Perception(Queries):
         return [self.model.link_index(name) for name in _listed(links, what)]
 
 
+def _reach(value: Any) -> float:
+    if (reach := inputs.numbers(value, "max_distance")).shape or not reach > 0:
+        raise InputError(f"max_distance is {value!r}. Give a positive number.")
+    return float(reach)
+
+
 def _listed(names: Any, what: str) -> list[str]:
     if not isinstance(names, Iterable):
         raise InputError(f"{what} is {names!r}. Give a name, or several.")
@@ -126,7 +127,7 @@ def _vectors(value: ArrayLike, what: str) -> Array:
 def _ray_shape(given: tuple[Array, Array], worlds: tuple[int, ...]) -> tuple[int, ...]:
     """Return the axes that the rays of one world have."""
     try:
-        shape = np.broadcast_shapes(given[0].shape, given[1].shape)[:-1]
+        shape = np.broadcast(*given).shape[:-1]
         if not worlds or len(shape) < 2:
             return shape
         if shape[0] in (1, worlds[0]):
@@ -143,6 +144,6 @@ def _ray_shape(given: tuple[Array, Array], worlds: tuple[int, ...]) -> tuple[int
 def _flat(vectors: Array, shape: tuple[int, ...], world_axes: int) -> Array:
     """Return shape (worlds or 1, rays or 1, 3), with no copy for each world of what they share."""
     each = len(vectors) if world_axes and vectors.ndim > len(shape) + 1 else 1
-    if vectors.size != 3 * each:
+    if vectors.size not in (3 * each, 3 * each * math.prod(shape)):
         vectors = np.broadcast_to(vectors, (each, *shape, 3))
     return np.ascontiguousarray(vectors).reshape(each, vectors.size // (3 * each), 3)

@@ -12,9 +12,10 @@ from numpy.typing import NDArray
 from articulated_sim.engine.build.layout import Layout
 from articulated_sim.engine.build.sensors import solid_of
 from articulated_sim.engine.build.trees import TriangleTrees, tree_over, triangle_tree
+from articulated_sim.engine.physics.rays.solids import GRAZE
 from articulated_sim.engine.tables.memory import item_dtype
 from articulated_sim.engine.tables.sensors import SightShape
-from articulated_sim.engine.tables.shapes import LEAF, MESH, PLANE
+from articulated_sim.engine.tables.shapes import LEAF, MESH, PLANE, TERRAIN
 from articulated_sim.errors import ArticulationError
 from articulated_sim.model.appearance import painted_meshes, plain_color
 from articulated_sim.model.frame import Frame
@@ -26,8 +27,6 @@ from articulated_sim.model.rotations import Array
 from articulated_sim.model.shapes import HeightField, Mesh, Plane, Shape
 from articulated_sim.model.triangles import Color, TriangleMesh
 
-_GRAZE = 1e-9  # m
-
 
 class Piece(NamedTuple):
     """A primitive, or the triangles of one colour, with its pose in a link."""
@@ -38,6 +37,7 @@ class Piece(NamedTuple):
     half: Array
     color: Color
     mesh: TriangleMesh | None = None
+    heights: Array | None = None  # about their middle
 
 
 def housing_of(model: Model, link: str) -> frozenset[int]:
@@ -71,9 +71,10 @@ class Sight:
             if not shown and (link.visuals or machine[index] not in drawn):
                 self.pieces += _readable(index, link.collisions)
         self.moving = sum(bool(layout.link_bodies[piece.link]) for piece in self.pieces)
-        trees = TriangleTrees()
+        trees, self._heights = TriangleTrees(), [np.zeros(0)]
         records = [self._record(piece, trees) for piece in self.pieces]
         self._shapes, self._meshes = np.array(records, item_dtype(SightShape)), trees.tables()
+        self._meshes["sight_heights"] = np.concatenate(self._heights)
         _widened(self._meshes["mesh_nodes"])
         self._trees = self._arranged()
         self.colors = np.reshape([piece.color[:3] for piece in self.pieces], (-1, 3))
@@ -84,13 +85,16 @@ class Sight:
         }
 
     def _record(self, piece: Piece, trees: TriangleTrees) -> tuple[Any, ...]:
-        pose, first, nodes = piece.pose, 0, 0
+        pose, data = piece.pose, (0, 0, 0)
         if not self._layout.link_bodies[piece.link]:
             pose = self._layout.link_offsets[piece.link] @ pose
         if piece.mesh:
             tree, first = trees.add(piece.mesh)
-            nodes = len(tree.nodes)
-        return piece.kind, piece.link, (pose[:3, :3].T, pose[:3, 3]), piece.half, first, nodes, 1
+            data = first, len(tree.nodes), 0
+        elif piece.heights is not None:
+            data = sum(map(len, self._heights)), piece.heights.shape[1], len(piece.heights)
+            self._heights.append(piece.heights.ravel())
+        return piece.kind, piece.link, (pose[:3, :3].T, pose[:3, 3]), piece.half, *data, 1
 
     def _arranged(self) -> dict[str, NDArray[Any]]:
         """The tree of the moving shapes groups those that are near each other at the start."""
@@ -124,8 +128,8 @@ class Sight:
 
 def _widened(nodes: NDArray[Any]) -> NDArray[Any]:
     """Widen bounds in place, so that round-off keeps no ray out that runs along a side."""
-    nodes["low"] -= _GRAZE
-    nodes["high"] += _GRAZE
+    nodes["low"] -= GRAZE
+    nodes["high"] += GRAZE
     return nodes
 
 
@@ -143,7 +147,12 @@ def _readable(link: int, shapes: Iterable[Shape]) -> list[Piece]:
 
 def _pieces(link: int, shape: Shape) -> Iterator[Piece]:
     pose, solid = shape.frame.matrix, shape.geometry
-    if isinstance(solid, Mesh | HeightField):
+    if isinstance(solid, HeightField):
+        heights, middle = solid.heights, (solid.heights.min() + solid.heights.max()) / 2
+        half = np.append(np.subtract(heights.shape, 1) * solid.spacing, np.ptp(heights)) / 2
+        centered, color = pose @ Frame((0.0, 0.0, middle)).matrix, plain_color(shape, link)
+        yield Piece(link, TERRAIN, centered, half, color, heights=heights - middle)
+    elif isinstance(solid, Mesh):
         for mesh, color in painted_meshes(shape, link):
             tree = triangle_tree(mesh)
             centered = pose @ Frame(tree.center.tolist()).matrix

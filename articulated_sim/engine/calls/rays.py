@@ -4,24 +4,26 @@ from __future__ import annotations
 
 import math
 
+from articulated_sim.engine.calls.fans import cast_fan, find_cones, order_fan
 from articulated_sim.engine.physics.language import (
     Integers,
     Matrix,
     anywhere,
     entry,
-    gather,
+    floats,
     inline,
     lane_count,
-    scatter,
+    sqrt,
+    where,
 )
 from articulated_sim.engine.physics.rays.casting import cast, place_sight, refit
-from articulated_sim.engine.physics.spatial import dot, norm
+from articulated_sim.engine.physics.spatial import dot, vec_at
 from articulated_sim.engine.tables.records import Mat, Number, Pose, Vec
 from articulated_sim.engine.tables.sensors import Ray
 from articulated_sim.engine.tables.workspace import Workspace
 
-ORIGINS, DIRECTIONS, DISTANCES, SHAPES, NORMALS, SPOTS = range(6)
-_FLOAT = 8  # bytes
+_UNIT = 2e-15  # a direction whose square is this near 1 is taken as it is
+_MOST_CONES = 300  # with more shapes, the trees are quicker
 
 
 @inline
@@ -37,22 +39,15 @@ def pose_at(numbers: Number, first: int) -> Pose:
 
 
 @inline
-def _address(array: Integers, world: int, ray: int) -> int:
-    return array[0] + world * array[1] + ray * array[2]
-
-
-@inline
-def _take(w: Workspace, array: Integers, world: int, ray: int, last: int) -> Vec:
-    start, stride = _address(array, world, ray), array[2]
-    x, y = gather(w, start, stride, last), gather(w, start + _FLOAT, stride, last)
-    return Vec(x, y, gather(w, start + 2 * _FLOAT, stride, last))
-
-
-@inline
-def _give(w: Workspace, array: Integers, world: int, ray: int, last: int, numbers: Number) -> None:
-    if array[0]:
-        for k, number in enumerate(numbers):
-            scatter(w, number, _address(array, world, ray) + k * _FLOAT, array[2], last)
+def _take(w: Workspace, vectors: Number, order: Number, first: int, last: int) -> Vec:
+    """Return some rays' vectors in lanes. Spare lanes repeat the last."""
+    if len(vectors) == 3:
+        return w.zero + vec_at(vectors, 0)
+    lanes, numbers = lane_count(w), floats(w.packet)
+    for lane in range(lanes):
+        for axis, x in enumerate(vec_at(vectors, 3 * order[min(first + lane, last)])):
+            numbers[axis * lanes + lane] = x
+    return w.packet[0]
 
 
 @entry
@@ -60,39 +55,66 @@ def cast_rays(
     w: Workspace,
     link_poses: Matrix,
     frames: Matrix,
-    arrays: Integers,
-    count: int,
+    origins: Matrix,
+    directions: Matrix,
     start: float,
     reach: float,
     in_metres: bool,
+    distances: Matrix,
+    links: Integers,
+    normals: Matrix,
+    spots: Matrix,
+    cones: Matrix,
+    ranks: Integers,
 ) -> bool:
-    """Cast `count` rays in each world, and return whether all were finite and had a direction.
+    """Return whether all rays were finite and had a direction. Arrays have a row for each world.
 
     Args:
-        link_poses: A row for each world, with a 4x4 pose for each link if any shape moves.
-        frames: Likewise, with the pose in which the rays are given.
-        arrays: For each of `ORIGINS` to `SPOTS`, its address or 0, and the bytes from one world
-            to the next and from one ray to the next.
+        link_poses: A 4x4 pose for each link, if any shape moves.
+        frames: The pose in which the rays are given.
+        origins: One, or one for each ray. One row may serve all worlds. So for `directions`.
         in_metres: Whether distances are in metres, and not in lengths of the direction.
+        normals: Or no rows, if they are not wanted.
+        spots: Likewise: the shape, and then `Hit.spot`.
+        cones: Scratch; see fans.py, as for `ranks`.
     """
+    lanes, count, order = lane_count(w), len(distances[0]), ranks[0]
     for world in range(len(frames)):
         for s in range(len(w.sight_poses)):
             place_sight(w, s, pose_at(link_poses[world], 16 * w.sight_shapes[s].link))
-        if len(w.moving_leaves):
-            refit(w)
         rotation, position = pose_at(frames[world], 0)
-        for ray in range(0, count, lane_count(w)):
-            last = min(count - ray, lane_count(w)) - 1
-            origin = position + rotation @ _take(w, arrays[ORIGINS], world, ray, last)
-            direction = rotation @ _take(w, arrays[DIRECTIONS], world, ray, last)
-            length = norm(direction)
-            if anywhere(~((length > 0.0) & (length + dot(origin, origin) < math.inf))):
+        starts, ways = origins[world % len(origins)], directions[world % len(directions)]
+        if world == 0 or len(directions) > 1:
+            order_fan(w, ways, count, len(starts) == 3, ranks)
+        in_view = -1
+        if len(starts) == 3 and len(w.sight_shapes) <= min(_MOST_CONES, count):
+            longest = reach if in_metres else math.inf
+            x, y, z = position + rotation @ vec_at(starts, 0)
+            in_view = find_cones(w, x, y, z, longest, cones)
+        elif len(w.moving_leaves):
+            refit(w)
+        for first in range(0, count, lanes):
+            origin = position + rotation @ _take(w, starts, order, first, count - 1)
+            direction = rotation @ _take(w, ways, order, first, count - 1)
+            square, unit = dot(direction, direction), direction
+            if anywhere(~((square > 0.0) & (square + dot(origin, origin) < math.inf))):
                 return False
-            if in_metres:
-                direction *= 1.0 / length
-            hit = cast(w, Ray(origin, direction, start), reach)
-            _give(w, arrays[DISTANCES], world, ray, last, (hit.distance,))
-            _give(w, arrays[SHAPES], world, ray, last, (hit.shape,))
-            _give(w, arrays[NORMALS], world, ray, last, hit.normal)
-            _give(w, arrays[SPOTS], world, ray, last, hit.spot)
+            if anywhere(abs(square - 1.0) > _UNIT):
+                unit = where(abs(square - 1.0) > _UNIT, (1.0 / sqrt(square)) * direction, direction)
+            ray = Ray(origin, unit if in_metres else direction, start)
+            if in_view < 0:
+                cast(w, ray, reach)
+            else:
+                cast_fan(w, ray, unit, reach, cones, in_view)
+            hit = floats(w.hit)
+            for lane in range(min(lanes, count - first)):
+                k, shape = order[first + lane], int(hit[lanes + lane])
+                distances[world, k] = hit[lane]
+                links[world, k] = w.sight_shapes[shape].link if shape >= 0 else -1
+                if len(normals):
+                    for axis in 0, 1, 2:
+                        normals[world, 3 * k + axis] = hit[(2 + axis) * lanes + lane]
+                if len(spots):
+                    for axis, field in enumerate((1, 5, 6, 7)):
+                        spots[world, 4 * k + axis] = hit[field * lanes + lane]
     return True

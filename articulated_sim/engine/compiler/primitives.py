@@ -198,7 +198,9 @@ def _is_lane(code: Code, w: Tables, lane: Any) -> Value:
 @_means(language.in_lane)
 def _in_lane(code: Code, x: Any, lane: Any) -> Any:
     def take(number: Value) -> Value:
-        one = code.emit(Kind(number.kind.element), f"extractelement {number}, {lane}")
+        one = code.emit(
+            Kind(number.kind.element), f"extractelement {number}, {convert(code, lane, INT)}"
+        )
         return one if one.kind == FLOAT else code.emit(FLOAT, f"fpext {one} to double")
 
     return fieldwise(take, x)

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from articulated_sim.model.rotations import Array
 
-Indices = NDArray[np.int32]
+Indices = NDArray[np.integer[Any]]
 
 
 class ImuReading(NamedTuple):

@@ -4,17 +4,17 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterable
-from functools import cache, lru_cache, partial
+from functools import cache, lru_cache
 from typing import Any
 
 import numpy as np
 
 from articulated_sim.engine.build.sensors import mounted, padded
-from articulated_sim.engine.build.sights import housing_of
+from articulated_sim.engine.build.sights import Sight, housing_of
 from articulated_sim.engine.sensing import readings
 from articulated_sim.engine.sensing.gauges import Gauge
 from articulated_sim.engine.sensing.noise import is_noisy, noisy
-from articulated_sim.engine.sensing.rays import Block, Bundle, Caster, View, check_count
+from articulated_sim.engine.sensing.rays import Bundle, Caster, Hits, Place, View, check_count
 from articulated_sim.engine.sensing.shading import colors_of
 from articulated_sim.engine.tables.sensors import MOTION_SIZE, TOUCH_SIZE
 from articulated_sim.engine.vectors import cross
@@ -31,7 +31,7 @@ from articulated_sim.model.sensors import (
     Touch,
 )
 
-_ORIGIN = np.zeros((1, 1, 3))
+_ORIGIN, _WORLD = np.zeros((1, 1, 3)), np.eye(4)[None]
 
 
 class Senses:
@@ -86,7 +86,7 @@ class Senses:
     def poses(self, link: str | None) -> Array:
         """Return a link's pose in each world, or the world's own."""
         if link is None:
-            return np.eye(4)[None]
+            return _WORLD
         return self._worlds.answer(("link_pose", link)).reshape(-1, 4, 4)
 
     def _wrench(self, sensor: ForceTorque) -> list[Array]:
@@ -101,53 +101,43 @@ class Senses:
 
     def _aimed(self, sensor: Lidar | Camera) -> tuple[View, Array, Array]:
         """Return what it sees, its rays, and their frame in its link."""
-        model = self._model
-        links, housing = frozenset(range(len(model.links))), housing_of(model, sensor.link)
+        housing = housing_of(self._model, sensor.link)
         if isinstance(sensor, Lidar):
-            return View(sensor.visuals, links, housing), sensor.directions, sensor.frame.matrix
-        return View(True, links, housing), sensor.directions, sensor.optical_frame.matrix
+            return View(sensor.visuals, housing=housing), sensor.directions, sensor.frame.matrix
+        return View(True, housing=housing), sensor.directions, sensor.optical_frame.matrix
 
-    def _caster_of(self, sensor: Lidar | Camera) -> tuple[Callable[..., None], Array]:
-        """Return `Caster.cast` for a sensor's rays as they now lie, and their directions."""
+    def _rays_of(self, sensor: Lidar | Camera) -> tuple[View, Bundle]:
         view, directions, frame = self._optics(sensor)
         check_count(self._worlds.count, count := directions.size // 3)
         limits = sensor.range_min, math.nextafter(sensor.range_max, math.inf)
-        frames = self.poses(sensor.link) @ frame
-        rays = Bundle(_ORIGIN, directions.reshape(1, -1, 3), frames, *limits, in_metres=False)
-        return partial(self.caster.cast, view, rays, count), directions
+        rays = _ORIGIN, directions.reshape(1, -1, 3), self.poses(sensor.link) @ frame
+        return view, Bundle(count, *rays, *limits, in_metres=isinstance(sensor, Lidar))
 
-    def _depths(self, sensor: Lidar | Camera, field: str, block: Block) -> Array:
+    def _depths(self, sensor: Lidar | Camera, field: str, hits: Hits, *place: int) -> Array:
         if not is_noisy(sensor, field):
-            return block.distances
-        values = self._noisy(sensor, field, block.distances, *(x.start for x in block.place))
-        return np.where(block.links < 0, np.inf, values.clip(sensor.range_min, sensor.range_max))
+            return hits.distances
+        values = self._noisy(sensor, field, hits.distances, *place)
+        return np.where(hits.links < 0, np.inf, values.clip(sensor.range_min, sensor.range_max))
 
     def _scan(self, sensor: Lidar) -> list[Any]:
-        cast, directions = self._caster_of(sensor)
-        flat, dtype = (self._worlds.count, directions.size // 3), self._worlds.dtype
-        ranges, links = np.empty(flat, dtype), np.empty(flat, np.int32)
-
-        def use(block: Block) -> None:
-            ranges[block.place] = self._depths(sensor, "ranges", block)
-            links[block.place] = block.links
-
-        cast(use)
-        shape = -1, *directions.shape[:-1]
-        seen = np.where(links < 0, np.nan, ranges).reshape(*shape, 1)
-        return [ranges.reshape(shape), seen * directions.astype(dtype), links.reshape(shape)]
+        hits, dtype = self.caster.cast(*self._rays_of(sensor), normals=False), self._worlds.dtype
+        directions = self._optics(sensor)[1].astype(dtype, copy=False)
+        ranges = self._depths(sensor, "ranges", hits).astype(dtype, copy=False)
+        ranges, links = (x.reshape(-1, *directions.shape[:-1]) for x in (ranges, hits.links))
+        return [ranges, np.where(links < 0, np.nan, ranges)[..., None] * directions, links]
 
     def _picture(self, sensor: Camera) -> list[Any]:
-        cast, directions = self._caster_of(sensor)
-        flat = self._worlds.count, directions.size // 3
+        view, rays = self._rays_of(sensor)
+        flat = self._worlds.count, rays.count
         depth, links = np.empty(flat, np.float32), np.empty(flat, np.int32)
         color = np.empty((*flat, 3), np.uint8)
 
-        def use(block: Block) -> None:
-            depth[block.place] = self._depths(sensor, "depth", block)
-            links[block.place] = block.links
-            shades = self._noisy(sensor, "color", colors_of(block), *(x.start for x in block.place))
-            color[block.place] = (255.0 * shades + 0.5).clip(0.0, 255.0)
+        def use(place: Place, hits: Hits, sight: Sight) -> None:
+            firsts = place[0].start, place[1].start
+            depth[place], links[place] = self._depths(sensor, "depth", hits, *firsts), hits.links
+            shades = self._noisy(sensor, "color", colors_of(hits, sight), *firsts)
+            color[place] = (255.0 * shades + 0.5).clip(0.0, 255.0)
 
-        cast(use, "normals", "spots")
+        self.caster.sweep(view, rays, use)
         shape = -1, sensor.height, sensor.width
         return [depth.reshape(shape), color.reshape(*shape, 3), links.reshape(shape)]

@@ -10,7 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from articulated_sim._optional import require
-from articulated_sim.engine.sensing.rays import Block
+from articulated_sim.engine.build.sights import Sight
+from articulated_sim.engine.sensing.rays import Hits
 from articulated_sim.errors import MissingDependencyError
 from articulated_sim.model.rotations import Array
 
@@ -20,21 +21,22 @@ _AMBIENT, _DIRECT = 0.65, 0.35
 _WIDEST = 2048  # pixels that are kept of a texture
 
 
-def colors_of(block: Block) -> Array:
+def colors_of(hits: Hits, sight: Sight) -> Array:
     """Return red, green and blue from 0 to 1, for each ray."""
-    sight = block.sight
+    shapes = hits.spots[..., 0].astype(np.intp)
     palette = np.vstack([sight.colors, np.full(3, _SKY / _AMBIENT)])  # a miss has no normal
-    colors = palette.take(block.shapes, axis=0)
-    for shape in np.intersect1d([*sight.textures], block.shapes) if sight.textures else ():
+    colors = palette.take(shapes, axis=0)
+    present = np.flatnonzero(np.bincount(shapes.ravel() + 1)) - 1 if sight.textures else []
+    for shape in sight.textures.keys() & present:
         texture, first, faces = sight.textures[shape]
         if (pixels := _pixels(texture.image)) is not None:
-            triangles, u, v = block.spots[seen := block.shapes == shape].T
+            _, triangles, u, v = hits.spots[seen := shapes == shape].T
             corners = texture.corners[faces[triangles.astype(int) - first]]
             across, up = np.einsum("cr,rcx->xr", [1 - u - v, u, v], corners) % 1.0
             rows, columns = (1 - up) * len(pixels), across * pixels.shape[1]
             places = rows.astype(int) % len(pixels), columns.astype(int) % pixels.shape[1]
             colors[seen] = pixels[places] / 255
-    colors *= (_AMBIENT + block.normals @ (_DIRECT * _SUN))[..., None]
+    colors *= (_AMBIENT + hits.normals @ (_DIRECT * _SUN))[..., None]
     return colors
 
 

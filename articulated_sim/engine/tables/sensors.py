@@ -29,8 +29,9 @@ class SightShape(NamedTuple):
     link: int
     pose: Pose  # in its link if it moves, else in the world
     half: Vec
-    first: int  # node 0 of a mesh's tree
-    nodes: int
+    first: int  # node 0 of a mesh's tree, or a field's first height
+    nodes: int  # or a field's heights along y
+    rows: int  # a field's heights along x
     hollow: int  # whether it can be seen from inside
 
 
@@ -58,12 +59,14 @@ class SensorTables:
 
     sight_shapes = table(SHARED, "sight_shape", SightShape)  # those that move come first
     sight_planes = table(SHARED, "sight_plane", int)
+    sight_heights = table(SHARED, "sight_height", float)
     fixed_nodes = table(SHARED, "fixed_node", Bounds)
     fixed_leaves = table(SHARED, "fixed_leaf", int)
     moving_leaves = table(SHARED, "moving_leaf", int)
     moving_nodes = table(SCRATCH, "moving_node", Bounds)
     sight_poses = table(SCRATCH, "moving_shape", Pose)
     hit = table(SCRATCH, "ray", Hit)
+    packet = table(SCRATCH, "ray", Vec)  # where rays are gathered into lanes
 
 
 NO_SENSORS = {x.per: 0 for name, x in vars(SensorTables).items() if not name.startswith("_")}

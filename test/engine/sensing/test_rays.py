@@ -24,9 +24,11 @@ def test_rays_agree_with_mujoco(scene):
     sim = asim.Simulation(model)
     inside = sim.link_poses()[1:12, :3, 3]
     for origin in (*rng.uniform((-2, -2, 1), (2, 2, 2), (4, 3)), *inside):
-        ways = rng.normal(size=(501, 3))
+        ways = rng.normal(size=(2001, 3))
         ways[:3] = -np.eye(3)
         hits = sim.cast_rays(origin, ways)
+        for fan, apart in zip(hits, sim.cast_rays(origin + 0 * ways, ways), strict=True):
+            assert_allclose(fan, apart, atol=1e-12)  # by cones and by trees
         distances, links, normals = twin.cast(origin, ways / np.linalg.norm(ways, axis=1)[:, None])
         assert_array_equal(hits.links, links)
         # MuJoCo keeps heights in float32.

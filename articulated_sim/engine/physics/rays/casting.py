@@ -16,16 +16,18 @@ from articulated_sim.engine.physics.language import (
     where,
 )
 from articulated_sim.engine.physics.rays.solids import (
+    GRAZE,
     ray_in,
     slopes_of,
     solid_normal,
     through_box,
     through_solid,
 )
+from articulated_sim.engine.physics.rays.terrain import through_terrain
 from articulated_sim.engine.physics.spatial import cross, dot, norm, sign
 from articulated_sim.engine.tables.records import Number, Pose, Span, Vec
 from articulated_sim.engine.tables.sensors import Hit, Ray
-from articulated_sim.engine.tables.shapes import LEAF, MESH, Bounds
+from articulated_sim.engine.tables.shapes import LEAF, MESH, TERRAIN, Bounds
 from articulated_sim.engine.tables.workspace import Workspace
 
 
@@ -53,7 +55,7 @@ def refit(w: Workspace) -> None:
             w.moving_nodes[leaves + leaf] = Bounds(math.inf, -math.inf)
         else:
             rotation, center = w.sight_poses[s]
-            extent = abs(rotation) @ w.sight_shapes[s].half + _slack(w.zero)
+            extent = abs(rotation) @ w.sight_shapes[s].half + GRAZE
             w.moving_nodes[leaves + leaf] = Bounds(center - extent, center + extent)
     for node in range(leaves - 1, 0, -1):
         a, b = w.moving_nodes[2 * node], w.moving_nodes[2 * node + 1]
@@ -61,21 +63,15 @@ def refit(w: Workspace) -> None:
 
 
 @inline
-def _slack(like: Number) -> float:
-    """Return the share by which boxes and triangles are widened, so that no seam lets rays by."""
-    return by_precision(like, 1e-10, 1e-5)
-
-
-@inline
 def _enters(w: Workspace, box: Bounds, query: _Query) -> Number:
     """Return where a ray enters a box, or infinity if that is not before its hit so far."""
     enters, leaves = through_box(box.low, box.high, query.ray.origin, query.slopes)
-    last = minimum(leaves, w.hit[0].distance) * (1.0 + _slack(w.zero))
+    last = minimum(leaves, w.hit[0].distance)
     return where(maximum(enters, query.ray.start) <= last, enters, math.inf)
 
 
 @inline
-def _pose_of(w: Workspace, s: int) -> Pose:
+def pose_of(w: Workspace, s: int) -> Pose:
     return w.sight_poses[s] if s < len(w.sight_poses) else w.sight_shapes[s].pose
 
 
@@ -86,9 +82,12 @@ def _is_nearer(w: Workspace, ray: Ray, distance: Number) -> Number:
 
 @inline
 def _hit_triangles(w: Workspace, leaf: int, query: _Query) -> None:
-    """By the method of Moller and Trumbore (1997). The normal is left in the mesh's frame."""
+    """By the method of Moller and Trumbore (1997). The normal is left in the mesh's frame.
+
+    Each triangle is a little wider, so that no seam lets a ray by.
+    """
     ray, _, s = query
-    first, slack = LEAF * (w.sight_shapes[s].first // 2 + leaf), _slack(w.zero)
+    first, slack = LEAF * (w.sight_shapes[s].first // 2 + leaf), by_precision(w.zero, 1e-10, 1e-5)
     for t in range(first, first + LEAF):
         i, j, k = w.mesh_triangles[t]
         if i < 0:
@@ -115,19 +114,27 @@ def _hit_mesh(w: Workspace, s: int, ray: Ray) -> None:
     walk(w, w.mesh_nodes, tree, _enters, _hit_triangles, query)
     distance, found, normal, spot = w.hit[0]
     if anywhere(found == s):
-        normal = where(found == s, _pose_of(w, s).rotation @ normal, normal)
+        normal = where(found == s, pose_of(w, s).rotation @ normal, normal)
         w.hit[0] = Hit(distance, found, normal, spot)
 
 
+@stage(when=lambda w: len(w.sight_heights))
+def _hit_terrain(w: Workspace, s: int, ray: Ray) -> None:
+    distance, normal = through_terrain(w, w.sight_shapes[s], ray, w.hit[0].distance)
+    hits = _is_nearer(w, ray, distance)
+    w.hit[0] = where(hits, Hit(distance, s, pose_of(w, s).rotation @ normal, 0.0), w.hit[0])
+
+
 @inline
-def _hit_shape(w: Workspace, leaf: int, query: _Query) -> None:
-    ray, s = query.ray, query.among[leaf]
-    if s < 0:
-        return
-    shape, pose = w.sight_shapes[s], _pose_of(w, s)
+def hit_shape(w: Workspace, s: int, ray: Ray) -> None:
+    """Take a hit on a solid, if it is nearer than the one so far."""
+    shape, pose = w.sight_shapes[s], pose_of(w, s)
     own = ray_in(pose, ray)
     if shape.kind == MESH:
         _hit_mesh(w, s, own)
+        return
+    if shape.kind == TERRAIN:
+        _hit_terrain(w, s, own)
         return
     enters, exits = through_solid(shape.kind, shape.half, own)
     distance = where((enters < ray.start) & (shape.hollow != 0), exits, enters)
@@ -137,33 +144,50 @@ def _hit_shape(w: Workspace, leaf: int, query: _Query) -> None:
         w.hit[0] = where(hits, Hit(distance, s, pose.rotation @ normal, 0.0), w.hit[0])
 
 
+@inline
+def _hit_leaf(w: Workspace, leaf: int, query: _Query) -> None:
+    if query.among[leaf] >= 0:
+        hit_shape(w, query.among[leaf], query.ray)
+
+
 @stage
 def _hit_fixed(w: Workspace, ray: Ray) -> None:
     query = _Query(ray, slopes_of(ray.direction), w.fixed_leaves)
-    walk(w, w.fixed_nodes, Span(0, len(w.fixed_nodes)), _enters, _hit_shape, query)
+    walk(w, w.fixed_nodes, Span(0, len(w.fixed_nodes)), _enters, _hit_leaf, query)
 
 
 @stage
 def _hit_moving(w: Workspace, ray: Ray) -> None:
     query = _Query(ray, slopes_of(ray.direction), w.moving_leaves)
-    walk(w, w.moving_nodes, Span(0, len(w.moving_nodes)), _enters, _hit_shape, query)
+    walk(w, w.moving_nodes, Span(0, len(w.moving_nodes)), _enters, _hit_leaf, query)
 
 
 @inline
-def cast(w: Workspace, ray: Ray, reach: Number) -> Hit:
-    """Return the first hit before `reach`, with a unit normal that faces the ray."""
+def start_cast(w: Workspace, ray: Ray, reach: Number) -> None:
+    """Forget the last ray's hit, and try the planes."""
     w.hit[0] = Hit(reach, -1.0, 0.0, 0.0)
     for k in range(len(w.sight_planes)):
         s = w.sight_planes[k]
-        (_, _, up), center = _pose_of(w, s)
+        (_, _, up), center = pose_of(w, s)
         fall = -dot(up, ray.direction)
         distance = dot(up, ray.origin - center) / fall
         hits = (fall > 0.0) & _is_nearer(w, ray, distance)
         w.hit[0] = where(hits, Hit(distance, s, up, 0.0), w.hit[0])
+
+
+@inline
+def end_cast(w: Workspace, ray: Ray) -> None:
+    distance, shape, normal, spot = w.hit[0]
+    scale = where(shape < 0.0, 0.0, -sign(dot(normal, ray.direction)) / norm(normal))
+    w.hit[0] = Hit(where(shape < 0.0, math.inf, distance), shape, scale * normal, spot)
+
+
+@inline
+def cast(w: Workspace, ray: Ray, reach: Number) -> None:
+    """Put the first hit before `reach` in ``w.hit[0]``, with a unit normal that faces the ray."""
+    start_cast(w, ray, reach)
     if len(w.fixed_leaves):
         _hit_fixed(w, ray)
     if len(w.moving_leaves):
         _hit_moving(w, ray)
-    distance, shape, normal, spot = w.hit[0]
-    scale = where(shape < 0.0, 0.0, -sign(dot(normal, ray.direction)) / norm(normal))
-    return Hit(where(shape < 0.0, math.inf, distance), shape, scale * normal, spot)
+    end_cast(w, ray)

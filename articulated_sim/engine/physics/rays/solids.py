@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import math
 
-from articulated_sim.engine.physics.language import inline, maximum, minimum, sqrt, where
-from articulated_sim.engine.physics.spatial import clip, dot, sign, tiny, transpose
+from articulated_sim.engine.physics.language import anywhere, inline, maximum, minimum, sqrt, where
+from articulated_sim.engine.physics.spatial import clip, cross, dot, sign, tiny, transpose
 from articulated_sim.engine.tables.records import Number, Pose, Vec
 from articulated_sim.engine.tables.sensors import Ray
 from articulated_sim.engine.tables.shapes import BOX, CAPSULE, CYLINDER
+
+GRAZE = 1e-9  # m: bounds are this much wider, so that round-off keeps out no ray along a side
 
 
 @inline
@@ -37,30 +39,39 @@ def through_box(low: Vec, high: Vec, origin: Vec, slopes: Vec) -> tuple[Number, 
 
 @inline
 def _through_ball(origin: Vec, direction: Vec) -> tuple[Number, Number]:
-    """It has radius 1. Going by the nearest point loses no digits for a distant one."""
-    scale = 1.0 / (dot(direction, direction) + tiny(direction.x))
-    middle = -dot(origin, direction) * scale
-    nearest = origin + middle * direction
-    room = 1.0 - dot(nearest, nearest)
-    half = where(room < 0.0, -math.inf, sqrt(abs(room) * scale))
-    return middle - half, middle + half
+    """It has radius 1. Going by the line's moment loses no digits for a distant one."""
+    square, moment = dot(direction, direction), cross(origin, direction)
+    room = square - dot(moment, moment)
+    if not anywhere(room >= 0.0):  # which spares a root and a division
+        return math.inf, -math.inf
+    scale, middle = 1.0 / (square + tiny(room)), -dot(origin, direction)
+    half = where(room < 0.0, -math.inf, sqrt(abs(room)))
+    return scale * (middle - half), scale * (middle + half)
 
 
 @inline
-def _through_cylinder(radius: float, top: float, ray: Ray) -> tuple[Number, Number]:
-    across, slope = Vec(1.0 / radius, 1.0 / radius, 0.0), _inverse(ray.direction.z)
-    enters, leaves = _through_ball(across * ray.origin, across * ray.direction)
+def _through_tube(radius: float, ray: Ray) -> tuple[Number, Number]:
+    """It is endless."""
+    across = Vec(1.0 / radius, 1.0 / radius, 0.0)
+    origin, direction = across * ray.origin, across * ray.direction
+    along, inside = dot(direction, direction) < tiny(origin.x), dot(origin, origin) <= 1.0
+    endless = where(inside, math.inf, -math.inf)
+    return where(along, (-endless, endless), _through_ball(origin, direction))
+
+
+@inline
+def _through_rod(kind: int, half: Vec, ray: Ray) -> tuple[Number, Number]:
+    """It is a cylinder or a capsule."""
+    enters, leaves = _through_tube(half.x, ray)
+    if not anywhere(enters <= leaves):
+        return enters, leaves
+    top, slope = half.z - (half.x if kind == CAPSULE else 0.0), _inverse(ray.direction.z)
     a, b = (-top - ray.origin.z) * slope, (top - ray.origin.z) * slope
-    return maximum(enters, minimum(a, b)), minimum(leaves, maximum(a, b))
-
-
-@inline
-def _through_capsule(radius: float, top: float, ray: Ray) -> tuple[Number, Number]:
-    enters, leaves = _through_cylinder(radius, top, ray)
-    misses, scale = enters > leaves, 1.0 / radius
+    enters, leaves = maximum(enters, minimum(a, b)), minimum(leaves, maximum(a, b))
+    misses, scale = enters > leaves, 1.0 / half.x
     enters, leaves = where(misses, math.inf, enters), where(misses, -math.inf, leaves)
-    for end in -top, top:
-        a, b = _through_ball(scale * (ray.origin - Vec(0.0, 0.0, end)), scale * ray.direction)
+    for end in range(-1, 2 if kind == CAPSULE else -1, 2):
+        a, b = _through_ball(scale * (ray.origin - Vec(0.0, 0.0, end * top)), scale * ray.direction)
         enters, leaves = minimum(enters, a), maximum(leaves, b)
     return enters, leaves
 
@@ -69,10 +80,8 @@ def _through_capsule(radius: float, top: float, ray: Ray) -> tuple[Number, Numbe
 def through_solid(kind: int, half: Vec, ray: Ray) -> tuple[Number, Number]:
     if kind == BOX:
         return through_box(-half, half, ray.origin, slopes_of(ray.direction))
-    if kind == CYLINDER:
-        return _through_cylinder(half.x, half.z, ray)
-    if kind == CAPSULE:
-        return _through_capsule(half.x, half.z - half.x, ray)
+    if (kind == CYLINDER) | (kind == CAPSULE):
+        return _through_rod(kind, half, ray)
     scale = 1.0 / half
     return _through_ball(scale * ray.origin, scale * ray.direction)
 
