@@ -30,7 +30,7 @@ def make_server() -> MCPServer:
         "articulated-sim", version=__version__, instructions=_INSTRUCTIONS, log_level="WARNING"
     )
     tools, turn = Tools(), threading.Lock()
-    posing = (tools.load, tools.jog, tools.reach)
+    posing = (tools.load, tools.jog, tools.reach, tools.identify)
     for tool in (*posing, tools.inspect, tools.holding_forces, tools.size, tools.simulate):
         hints = ToolAnnotations(
             read_only_hint=tool not in posing, destructive_hint=False, open_world_hint=False

@@ -50,6 +50,7 @@ class Slopes:
         self.queries: dict[str, Query] = {}
         self.plans: dict[Any, Any] = {}  # see worlds/differentiation.py
         size = parts_of(memory.count, len(memory.bodies)).memory + len(memory.memory)
+        size += 2 * len(memory.actuators)
         self.room = aligned_zeros(size, _FLOAT)
 
     @cached_property
@@ -90,6 +91,7 @@ class Slopes:
             or option("integrator") == RK4
             or (len(memory.contacts) and option("integrator") != MIDPOINT)
             or (memory.roles[: memory.count] != TREE).any()
+            or len(memory.immersed)
             or (balls["sign"] < 0).any()
         )
 

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
-
 import numpy as np
 
 from articulated_sim.engine.inputs import Mask
@@ -14,19 +12,12 @@ from articulated_sim.model.rotations import Array, spin_from_rate
 _SWEEP = 20.0  # rad: a whole turn, with room for a pose in which a misfit grows slowly
 
 
-class Linearisation(NamedTuple):
-    """The coordinates' positions as the tree gives them, and the Jacobian of their rates.
+def linearise(world: World) -> tuple[Array, Array, Array]:
+    """Return the coordinates' positions as the tree gives them, and two Jacobians of their rates.
 
     Rates are those that laws act on, so for a charted ball they are its rotation vector's. The
-    columns are the coordinates' ordinary velocities; `own` has each rate from its own velocity.
+    first Jacobian has them from the tree's velocities, and the second each from its own.
     """
-
-    positions: Array
-    jacobian: Array
-    own: Array
-
-
-def linearise(world: World) -> Linearisation:
     memory, count = world.memory, world.memory.count
     world.accept_parameters()
     own = np.eye(count)
@@ -38,7 +29,7 @@ def linearise(world: World) -> Linearisation:
         own[k : k + 3, k : k + 3] = np.linalg.inv(spin_from_rate(positions[k : k + 3]))
     jacobian = own.copy()
     jacobian[memory.rows["coordinate"]] = memory.row_Y.reshape(len(memory.rows), count) @ own
-    return Linearisation(positions, jacobian, own)
+    return positions, jacobian, own
 
 
 def hard_rows(world: World) -> tuple[Array, Array, list[int]]:
@@ -47,10 +38,8 @@ def hard_rows(world: World) -> tuple[Array, Array, list[int]]:
     There is a row for each locked coordinate, and one that ties each entry of a loop joint to the
     tree. Columns are all coordinates; those of hidden rows are zero.
     """
-    memory, (positions, jacobian, own) = world.memory, linearise(world)
-    roles, lower, upper = (
-        table[: memory.count] for table in (memory.roles, memory.lower, memory.upper)
-    )
+    positions, jacobian, own = linearise(world)
+    roles, lower, upper = map(world.table, ("roles", "lower", "upper"))
     locks = np.flatnonzero(world.locked & (roles != FROZEN))
     entries = np.flatnonzero(roles[: world.layout.public] == CURVED)
     lock_gaps = np.where(lower == upper, positions - np.where(world.locked, lower, 0.0), 0.0)
@@ -76,15 +65,12 @@ def misfit(world: World) -> float:
 
 def widest_gap(world: World) -> float:
     """Return the greatest distance by which any loop joint is apart [m]."""
-    memory, widest = world.memory, 0.0
+    widest = 0.0
     if not world.layout.tree.loops:
         return widest
     with world.borrowed():
         world.kernels.measure_rows()
-        q, count = world.positions, memory.count
-        lower, upper = memory.lower[:count], memory.upper[:count]
-        hard = (memory.limit_stiffness + memory.limit_damping)[:count] == 0
-        excess = np.where(hard & (lower <= upper), q - np.clip(q, lower, upper), 0.0)
+        excess = world.overruns() * world.hard
     for each in world.layout.constraints.frame_pairs:
         if each.kind == DISTANCE or len(each.readings) == 6:
             widest = max(widest, float(np.linalg.norm(excess[each.readings[:3]])))
@@ -93,4 +79,4 @@ def widest_gap(world: World) -> float:
 
 def is_row(world: World) -> Mask:
     """Return which coordinates follow from the tree's."""
-    return world.memory.roles[: world.memory.count] >= LINEAR
+    return world.table("roles") >= LINEAR

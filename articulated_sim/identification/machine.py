@@ -1,0 +1,151 @@
+"""A model as its independent axes see it: the efforts of a motion, and their slopes by unknowns."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from articulated_sim.engine.analysis import Multibody
+from articulated_sim.errors import InputError, suggestion
+from articulated_sim.identification.signals import Motion
+from articulated_sim.identification.unknowns import GROUPS, Unknowns
+from articulated_sim.mechanism import Mechanism
+from articulated_sim.model.dof import Limit
+from articulated_sim.model.joint import BALL_TYPES, Joint, JointType
+from articulated_sim.model.link import Link
+from articulated_sim.model.model import Model
+from articulated_sim.model.repairs import repair
+from articulated_sim.model.rotations import Array
+
+PAYLOAD = "payload"
+_CREEP = 0.005  # of an axis's top speed: slower than this, its dry friction may have any sign
+
+
+class Dynamics(NamedTuple):
+    """Each array has a row for each sample.
+
+    Attributes:
+        whole: The motion of all of `dof_names`.
+        gearing: Their velocities for a unit of each axis's, shape (samples, dofs, axes).
+        efforts: What the model needs at the axes.
+        slopes: Of those by the unknowns, shape (samples, axes, unknowns).
+        resting: How far each axis counts as standing still, from 0 to 1.
+    """
+
+    whole: Motion
+    gearing: Array
+    efforts: Array
+    slopes: Array
+    resting: Array
+
+
+def with_payload(model: Model, link: str | None) -> tuple[Model, str | None]:
+    """Return the model with a link of no mass welded to that one, and the new link's name."""
+    if link is None:
+        return model, None
+    name = PAYLOAD
+    while name in (*model.link_names, *model.joint_names):
+        name += "_fitted"
+    return model.adding(Link(name), Joint(name, JointType.FIXED, model.link(link).name, name)), name
+
+
+def checked_groups(fit: Collection[str] | None, payload: str | None) -> tuple[str, ...]:
+    if fit is None:
+        return GROUPS if payload is None else GROUPS[1:]
+    groups = (fit,) if isinstance(fit, str) else tuple(fit)
+    for group in groups:
+        if group not in GROUPS:
+            raise InputError(f"There is no {group!r} to fit. {suggestion(group, GROUPS)}")
+    return groups
+
+
+class Machine:
+    """A ball that nothing fixes, such as a rod's about its length, is taken not to spin.
+
+    Args:
+        preference: How much each of `dof_names` is preferred as an independent axis.
+
+    Attributes:
+        model: With the masses that a simulation would give it.
+        axes: The indices of the independent ones.
+        start: The closed pose that it starts in.
+    """
+
+    def __init__(self, model: Model, preference: ArrayLike = 1.0) -> None:
+        self.model = model = repair(model.replace(contact=None))
+        self._body = body = Multibody(model)
+        self.start = body.start[: body.public]
+        balls = {name for j in model.all_joints if j.type in BALL_TYPES for name in j.dof_names}
+        names, axes = body.names, body.independent_axes(preference)
+        self.axes = [k for k in axes if k < len(model.dofs) and names[k] not in balls]
+        free = {name for j in model.all_joints if j.type is JointType.FREE for name in j.dof_names}
+        if loose := [k for k in axes if k not in self.axes and (names[k] in free or not body.looped)]:
+            raise InputError(
+                f"{names[loose[0]]!r} moves with no hinge or slide whose effort could be logged. "
+                "Fix the base, as with floating=False or --fixed, and leave out loose parts."
+            )
+        if not self.axes:
+            raise InputError(f"Nothing in {model.name!r} can move. Give a model with joints.")
+        self.names = tuple(names[k] for k in self.axes)
+        self._gearing, self._mechanism = self._gear(self.start), None
+        if body.looped:  # a log may pass a limit by its noise
+            dofs = zip(model.dof_names, model.dofs, strict=True)
+            unlimited = {name: replace(d, limit=Limit()) for name, d in dofs if not d.limit.locked}
+            self._mechanism = Mechanism(model.with_dofs(unlimited), driven=self.names)
+
+    def unknowns(self, groups: Collection[str], payload: str | None, axes: Sequence[int]) -> Unknowns:
+        """Return those of the links that move and have a mass, and of the laws of `axes`."""
+        links = enumerate(self.model.links if "inertia" in groups else ())
+        names = [x.name for k, x in links if x.inertia.mass and self._body.carriers(k).any()]
+        return Unknowns(self.model, [*names, payload] if payload else names, axes, groups)
+
+    def _gear(self, positions: Array) -> Array:
+        count = len(positions)
+        basis = self._body.freedoms(np.concatenate([positions, self._body.start[count:]]))[:count]
+        return basis @ np.linalg.pinv(basis[self.axes])
+
+    def _follow(self, motion: Motion) -> tuple[Motion, Array]:
+        if self._mechanism is None:
+            moved = motion.positions - self.start[self.axes], *motion[2:]
+            positions, *rates = (values @ self._gearing.T for values in moved)
+            gearing = np.broadcast_to(self._gearing, (len(motion.times), *self._gearing.shape))
+            return Motion(motion.times, self.start + positions, *rates), gearing
+        self._mechanism.reset()
+        states = []
+        for time, positions, velocities, accelerations in zip(*motion, strict=True):
+            pose = self._mechanism.solve(positions, velocities=velocities, accelerations=accelerations)
+            if pose.blame:
+                raise InputError(
+                    f"At {time:.3f} s the loops cannot take the positions. {pose.blame.message} "
+                    "Check the units, the signs and the zeros of the joints."
+                )
+            states.append((pose.position_array, pose.velocity_array, pose.acceleration_array))
+        whole = Motion(motion.times, *np.swapaxes(states, 0, 1))
+        return whole, np.array([self._gear(positions) for positions in whole.positions])
+
+    def dynamics(self, motion: Motion, unknowns: Unknowns) -> Dynamics:
+        """Return what a motion of the `axes` takes."""
+        whole, gearing = self._follow(motion)
+        columns = np.column_stack([unknowns.inertias, unknowns.to_links])
+        inertial = np.empty((len(motion.times), len(self.axes), columns.shape[1]))
+        for row, (gear, *state) in enumerate(zip(gearing, *whole[1:], strict=True)):
+            inertial[row] = gear.T @ self._body.regressor(*state).reshape(len(gear), -1) @ columns
+        speeds = abs(whole.velocities).max(axis=0)
+        sliding = np.tanh(whole.velocities / (_CREEP * speeds + 1e-9))
+        laws = np.array([sliding, whole.velocities, whole.accelerations])
+        resisted = np.einsum("lk,ltk,tka->ta", unknowns.coefficients, laws, gearing)
+        by_laws = [(laws[law, :, k, None] * gearing[:, k])[..., None] for law, k in unknowns.laws]
+        slopes = np.concatenate([inertial[..., 1:], *by_laws], axis=2)
+        resting = 1 - abs(sliding[:, self.axes])
+        return Dynamics(whole, gearing, inertial[..., 0] + resisted, slopes, resting)
+
+
+def law_sizes(efforts: Array, velocities: Array, accelerations: Array) -> Array:
+    """Return the friction, damping and armature that would each take all of an axis's effort."""
+    effort, *rates = (np.sqrt(np.mean(x**2, axis=0)) for x in (efforts, velocities, accelerations))
+    effort = np.maximum(effort, 1e-3 * effort.max() + 1e-12)
+    return np.array([effort, *(effort / np.where(rate > 0, rate, 1.0) for rate in rates)])
