@@ -42,7 +42,8 @@ class Recordings:
 
     Attributes:
         pushing: The indices of the axes with an effort.
-        balanced: Which of the machine's `axes` have a known effort, and so an equation.
+        measured: Those of the machine's `axes` whose effort is known, if only to be 0.
+        balanced: The same as a mask of its `axes`: those that have an equation.
         cutoff: Of the filter [Hz].
     """
 
@@ -54,7 +55,8 @@ class Recordings:
         self._moving = [k for k in machine.axes if model.dof_names[k] not in hold]
         for log in logs:
             self._check(log)
-        self.balanced = np.array([k in self.pushing or model.dofs[k].passive for k in machine.axes])
+        self.measured = [k for k in machine.axes if k in self.pushing or model.dofs[k].passive]
+        self.balanced = np.isin(machine.axes, self.measured)
         parts = [part for log in logs for part in self._stretches(log, 0.1)]
         longest = sorted(parts, key=lambda part: len(part.times))[-8:]
         self.cutoff = cutoff or max(map(signals.bandwidth, longest), default=1.0)

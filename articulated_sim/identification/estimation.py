@@ -15,7 +15,7 @@ from scipy import linalg
 from articulated_sim.identification.unknowns import Bound
 from articulated_sim.model.rotations import Array
 
-_UNTOLD, _TOLD = 1e-3, 0.99  # how much of an unknown lies in the directions that count
+_UNTOLD, _TOLD = 1e-3, 0.9999  # how much of an unknown lies in the directions that count
 _LEAST_BARRIER = 1e-9
 _ROUND_OFF = 1e-12
 
@@ -49,7 +49,7 @@ class Estimate:
         leading = np.sort(linalg.qr(self._told, mode="r", pivoting=True)[1][: len(self._told)])
         for first, weights in zip(leading, np.linalg.solve(self._told[:, leading], self._told), strict=True):
             if not self.alone[first]:
-                yield np.where(abs(weights) > 0.01, weights, 0.0)
+                yield np.where(abs(weights) > 0.003, weights, 0.0)
 
     def spread_of(self, weights: Array) -> float:
         """Return the standard deviation of one of the `sums`."""

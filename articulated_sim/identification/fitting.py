@@ -67,8 +67,7 @@ def identify(
     placed[[model.dof_index(name) for name in held]] = True
     machine = Machine(model, np.where(placed, 1e8, 1.0) * np.where(pushing, 10.0, 1.0))
     recordings = Recordings(logs, machine, held, cutoff)
-    moved = [k for k in recordings.pushing if k in machine.axes or model.dofs[k].driven]
-    unknowns = machine.unknowns(groups, load, moved)
+    unknowns = machine.unknowns(groups, load, recordings.measured)
     equations, balanced = recordings.equations(unknowns), recordings.balanced
     fitted = _first_part(equations.logs, 1 - held_out)
 
@@ -156,7 +155,7 @@ def _sums(
 
 def _findings(model: Model, axes: Mapping[str, AxisFit]) -> Iterator[Finding]:
     ignored = [c.name for c in model.couplings if isinstance(c, FixedTendon | SpatialTendon)]
-    ignored += [x.name for x in model.links if x.linear_damping or x.angular_damping]
+    ignored += [x.name for x in model.links if x.linear_damping or x.angular_damping or model.medium]
     dofs = zip(model.dof_names, model.dofs, strict=True)
     ignored += [name for name, dof in dofs if dof.friction.load_coefficient or dof.limit.soft]
     if ignored:

@@ -138,6 +138,9 @@ class Machine:
         sliding = np.tanh(whole.velocities / (_CREEP * speeds + 1e-9))
         laws = np.array([sliding, whole.velocities, whole.accelerations])
         resisted = np.einsum("lk,ltk,tka->ta", unknowns.coefficients, laws, gearing)
+        for k, dof in enumerate(self.model.dofs):
+            if spring := dof.spring:
+                resisted += spring.stiffness * (whole.positions[:, k, None] - spring.rest) * gearing[:, k]
         by_laws = [(laws[law, :, k, None] * gearing[:, k])[..., None] for law, k in unknowns.laws]
         slopes = np.concatenate([inertial[..., 1:], *by_laws], axis=2)
         resting = 1 - abs(sliding[:, self.axes])

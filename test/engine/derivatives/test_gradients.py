@@ -98,3 +98,12 @@ def test_a_break_and_a_wrong_cost_are_refused():
     assert not sim.events
     with pytest.raises(asim.InputError, match="Return its value and its slopes"):
         sim.rollout_gradient(lambda record: 1.0, steps=3)
+
+
+def test_controls_through_an_actuators_own_state():
+    model = asim.load("double_pendulum")
+    motor = asim.Actuator("motor", model.dof_names[0], dynamics="filter", time_constant=0.01)
+    sim, controls = asim.Simulation(model.replace(actuators=[motor])), np.ones((10, 1))
+    slopes = sim.rollout_gradient(cost, controls=controls).inputs["controls"]
+    expected = difference(sim, along(controls[:1], 1.0), 1e-3, controls=controls)
+    assert slopes[0, 0] == approx(expected, rel=1e-6)

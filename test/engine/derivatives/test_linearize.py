@@ -128,3 +128,18 @@ def test_bad_input_is_named():
     sim.velocities[2] = np.nan
     with pytest.raises(asim.InputError, match="velocities is nan for 'elbow'"):
         sim.linearize()
+
+
+@pytest.mark.parametrize("shared", [False, True])
+def test_controls_of_motors_servos_and_filters(shared):
+    model = asim.load("double_pendulum")
+    first, second = model.dof_names
+    actuators = [
+        asim.Actuator("servo", first, gain=30.0, stiffness=30.0, damping=1.0, gear=2.0),
+        asim.Actuator("motor", first if shared else second, dynamics="filter", time_constant=0.01),
+    ]
+    sim = asim.Simulation(model.with_dof(second, spring=asim.Spring(2.0)).replace(actuators=actuators))
+    sim.controls = 0.1, 0.5
+    sim.step(5)
+    assert sim.linearize(control="controls").inputs == ("servo", "motor")
+    assert_differences_agree(sim, "controls", size=1e-5)
