@@ -65,6 +65,8 @@ if TYPE_CHECKING:
     from articulated_sim.formats.decomposition import with_convex_parts
     from articulated_sim.formats.files import load, save
     from articulated_sim.formats.gltf.animation import save_animation
+    from articulated_sim.identification.excitation import excite
+    from articulated_sim.identification.fitting import identify
     from articulated_sim.mechanism import Mechanism, check, fix
     from articulated_sim.mechanism.motion.control import MotionControl
     from articulated_sim.sweeping import sweep
@@ -82,6 +84,8 @@ _LATE = {
     "MotionControl": "mechanism.motion.control",
     "Simulation": "engine.simulation",
     "Viewer": "viewer.widget",
+    "excite": "identification.excitation",
+    "identify": "identification.fitting",
     "load": "formats.files",
     "save": "formats.files",
     "save_animation": "formats.gltf.animation",
@@ -153,7 +157,9 @@ __all__ = [
     "Viewer",
     "check",
     "compose",
+    "excite",
     "fix",
+    "identify",
     "load",
     "mass_summary",
     "merge_welded",

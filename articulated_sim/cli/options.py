@@ -121,6 +121,23 @@ def add_robot_arguments(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def add_fit_arguments(parser: argparse.ArgumentParser) -> Any:
+    """Add the choice of what to identify, and return its group."""
+    group = parser.add_argument_group("what is fitted")
+    group.add_argument(
+        "--fit",
+        metavar="WHAT",
+        help="any of inertia,friction,armature, or none (default: all; with a payload, no inertia)",
+    )
+    group.add_argument("--payload", metavar="LINK", help="the link that carries an unknown load")
+    return group
+
+
+def fit_options(args: argparse.Namespace) -> dict[str, Any]:
+    words = None if args.fit is None else args.fit.replace(",", " ").split()
+    return {"fit": [] if words == ["none"] else words, "payload": args.payload}
+
+
 def add_simulation_arguments(parser: argparse.ArgumentParser) -> None:
     """Add the options of the engine."""
     group = parser.add_argument_group("simulating")

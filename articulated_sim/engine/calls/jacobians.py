@@ -85,10 +85,12 @@ def _differentiate_tree(
     covered = try_step(one, room)
     if covered:
         positions, velocities = floats(w.positions), floats(w.velocities)
-        inputs = floats(table_at(w, seeds[len(seeds) - 1, 0], count))
-        for k in range(count):  # a law knows only its own coordinate, so all can share the lanes
-            start = k * (tangent_count(w) + 1) + 1
+        # A law knows only its own coordinate, so all can share the lanes.
+        for column in range(len(readings), len(seeds)):
+            inputs, start = _tangents(w, seeds[column])
             inputs[start + BY_INPUT] = 1.0
+        for k in range(count):
+            start = k * (tangent_count(w) + 1) + 1
             positions[start + BY_POSITION] = velocities[start + BY_VELOCITY] = 1.0
             w.inverse_mass[k] = one.inverse_mass[k]
             floats(w.inverse_mass)[start + BY_INVERSE_MASS] = 1.0

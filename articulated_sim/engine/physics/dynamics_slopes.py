@@ -223,7 +223,7 @@ def _subtract_row(rows: Number, length: int, target: int, factor: Number, source
 
 @inline
 def take_mass_matrix(w: Workspace, chain: Integers, out: Number, width: int, mass: Number) -> None:
-    """Move M from a result's last block to a square table, and leave -1 on that block's diagonal."""
+    """Move M from a result's last block to a square table, and leave -1 on its diagonal there."""
     count, stride = len(w.positions), BLOCKS * width
     for row in range(len(chain)):
         k, above = chain[row, 0], row

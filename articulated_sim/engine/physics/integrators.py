@@ -54,7 +54,7 @@ REWEIGH = 256.0  # steps between estimates of how stiff each spring is for its i
 
 
 @inline
-def _write_laws(w: Workspace) -> None:
+def write_laws(w: Workspace) -> None:
     prepare_laws(w)
     if len(w.servos):
         add_servos(w)
@@ -108,7 +108,7 @@ def _follow_lunges(w: Workspace) -> None:
         if is_crowded(w):
             break
         _load(w)
-        _write_laws(w)
+        write_laws(w)
         solve(w, w.zero + 1.0, True)
     fill(w.lunges, 0.0)
 
@@ -128,7 +128,7 @@ def _prepare_laws(w: Workspace) -> None:
         every = where(w.age[0] == REWEIGH * rint(w.age[0] / REWEIGH), 1.0, 0.0)
     if anywhere(every != 0.0) or w.options.scaled_drives:
         weigh_coordinates(w, every)
-    _write_laws(w)
+    write_laws(w)
 
 
 @inline

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from articulated_sim.engine.tables.records import CURVED, IMPLIED, TREE
 from articulated_sim.engine.worlds.linearisation import hard_rows
@@ -26,7 +27,7 @@ def indices_of(names: str | Sequence[str], known: Sequence[str], what: str) -> l
     return [known.index(name) for name in names]
 
 
-def _freedoms(world: World) -> Array:
+def freedoms(world: World) -> Array:
     """Return an orthonormal basis of the possible velocities, shape (coordinates, freedoms)."""
     memory, count = world.memory, world.memory.count
     roles = memory.roles[:count]
@@ -40,13 +41,19 @@ def _freedoms(world: World) -> Array:
     return np.eye(count)[:, movable] @ directions[np.count_nonzero(rates > IMPLIED) :].T
 
 
-def independent_axes(world: World, wanted: Sequence[str] | None) -> list[int]:
-    """Return the `wanted` coordinates, then as many more as leave no freedom. Drives go first."""
-    names, model, basis = world.layout.coordinates.names, world.model, _freedoms(world)
+def independent_axes(
+    world: World, wanted: Sequence[str] | None, preference: ArrayLike = 1.0
+) -> list[int]:
+    """Return the `wanted` coordinates, then as many more as leave no freedom.
+
+    Of those, driven ones go first, but for a `preference`: a factor for each of `dof_names`.
+    """
+    names, model, basis = world.layout.coordinates.names, world.model, freedoms(world)
     given = [] if wanted is None else indices_of(wanted, names, "axis")
     liking = np.where(world.memory.roles[: len(names)] == TREE, 1.0, 0.5)
     for k, dof in enumerate(model.dofs):
         liking[k] *= _UNLIKELY if names[k] in model.followers else _DRIVEN if dof.driven else 1.0
+    liking[: len(model.dofs)] *= preference
     chosen: list[int] = []
     while len(chosen) < max(basis.shape[1], len(given)):
         sizes = np.linalg.norm(basis, axis=1)

@@ -16,10 +16,10 @@ from articulated_sim.engine.worlds.axes import independent_axes, indices_of
 from articulated_sim.engine.worlds.running import divergence, see_to
 from articulated_sim.engine.worlds.settling import settle
 from articulated_sim.engine.worlds.world import World
-from articulated_sim.errors import SimulationError
+from articulated_sim.errors import InputError, SimulationError
 from articulated_sim.model.rotations import Array
 
-CONTROLS = ("applied_efforts", "targets", "target_velocities")
+CONTROLS = ("applied_efforts", "targets", "target_velocities", "controls")
 Names = tuple[str, ...]
 
 
@@ -102,18 +102,28 @@ def ready(world: World) -> None:
         settle(world)
 
 
+def _inputs(world: World, control: str, columns: Names | None, axes: list[int]) -> tuple[Names, list[int]]:
+    """Return the names of a control's entries, and the indices of those that B has."""
+    model = world.model
+    if inputs.choice(control, CONTROLS, "control") != "controls":
+        own = [k for k in axes if k < len(model.dofs)]
+        return model.dof_names, own if columns is None else indices_of(columns, model.dof_names, "axis")
+    if not (names := model.actuator_names):
+        raise InputError(f"{model.name!r} has no actuators. Choose another control.")
+    return names, indices_of(names if columns is None else columns, names, "actuator")
+
+
 def _plan(world: World, axes: Names | None, control: str, columns: Names | None) -> Plan:
-    inputs.choice(control, CONTROLS, "control")
     ready(world)
     names, independent = world.layout.coordinates.names, independent_axes(world, axes)
     shown = independent[: None if axes is None else len(axes)]
-    known, mixing = world.model.dof_names, unit_seeds(world, independent, len(shown))
-    fed = [k for k in shown if k < len(known)]
-    if columns is not None:
-        fed = indices_of(columns, known, "axis")
+    known, fed = _inputs(world, control, columns, shown)
+    mixing = unit_seeds(world, independent, len(shown))
     state = state_places(shown if mixing is None else independent)
     seeds, slopes = np.concatenate([state, places([(control, fed)])]), slopes_of(world)
-    work = FROM_AXES | STEP | TO_AXES | IN_CLOSED_FORM * bool(slopes.has_closed_form and fed)
+    driven = world.memory.actuators["coordinate"][fed].tolist() if control == "controls" else fed
+    one_each = len(set(driven) - {-1}) == len(fed)
+    work = FROM_AXES | STEP | TO_AXES | IN_CLOSED_FORM * (slopes.has_closed_form and one_each)
     kernel = partial(
         slopes.differentiate, work, _marks(world, independent), seeds, state_places(shown)
     )
