@@ -14,7 +14,7 @@ from articulated_sim.engine.sensing.gauges import Gauge
 from articulated_sim.engine.settings import Settings
 from articulated_sim.engine.tables import pursuit
 from articulated_sim.engine.tables.records import FROZEN, IMPLIED, MOVED, TREE
-from articulated_sim.engine.worlds import linearisation, links, wrenches
+from articulated_sim.engine.worlds import axes, differentiation, linearisation, links, wrenches
 from articulated_sim.engine.worlds.settling import WIDEST_MISFIT, settle_first
 from articulated_sim.engine.worlds.world import World
 from articulated_sim.model.model import Model
@@ -119,6 +119,23 @@ class Multibody:
     def rate_jacobians(self, positions: Array) -> tuple[Array, Array]:
         """Return the maps to the rates that laws act on: from the tree, and each from its own."""
         return linearisation.linearise(self._set(positions))[1:]
+
+    def independent_axes(self, preference: ArrayLike) -> list[int]:
+        """Return as many coordinates as it has freedoms at `start`, by a factor for each axis."""
+        return axes.independent_axes(self._set(self.start), None, preference)
+
+    def freedoms(self, positions: Array) -> Array:
+        """Return an orthonormal basis of the velocities that the rows allow, as columns."""
+        return axes.freedoms(self._set(positions))
+
+    def regressor(self, positions: Array, velocities: Array, accelerations: Array) -> Array:
+        """Return `Simulation.inertial_regressor` for a motion of the `public` axes, as a view."""
+        world = self._world
+        run, given, result = differentiation.query(world, "inertial_regressor")
+        world.positions[: self.public], world.velocities[: self.public] = positions, velocities
+        given[:] = accelerations
+        run()
+        return result
 
     # Closure. A pursuit is a pose, with the way that it came by and the report of its last move.
 

@@ -17,6 +17,7 @@ from articulated_sim.engine.simulation import Simulation
 from articulated_sim.errors import InputError
 from articulated_sim.formats.files import load
 from articulated_sim.formats.native.codec import decode
+from articulated_sim.identification.fitting import identify
 from articulated_sim.mechanism import Load, Mechanism, Payload, check, read_cycle, size
 from articulated_sim.mechanism.sizing.cycle_file import read_document
 from articulated_sim.model.frame import Frame
@@ -146,6 +147,29 @@ class Tools:
         else:
             planned = read_document(cycle, Path.cwd(), mechanism)
         return size(mechanism, planned, bearings=bearings).to_dict()
+
+    def identify(
+        self,
+        logs: list[str],
+        payload: str | None = None,
+        fit: list[str] | None = None,
+        names: dict[str, str] | None = None,
+        hold: dict[str, float] | None = None,
+        adopt: bool = False,
+    ) -> Answer:
+        """Fit the model to logs of positions and efforts: CSV files, MCAP files or ROS 2 bags.
+
+        fit lists any of "inertia", "friction" and "armature". payload names a link whose unknown
+        load is fitted in place of the inertias. names maps the log's joint names to the model's,
+        and hold gives the positions of joints that it lacks. It reports each parameter with its
+        uncertainty, and each axis's RMS error before and after, on a part that was not fitted.
+        With adopt, the fitted model replaces the loaded one, in its start pose.
+        """
+        model = self._mechanism.model
+        fitted = identify(model, logs, payload=payload, fit=fit, names=names, hold=hold)
+        if adopt:
+            self._loaded = Mechanism(fitted.model)
+        return fitted.to_dict()
 
     def simulate(
         self,

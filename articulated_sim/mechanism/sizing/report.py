@@ -30,35 +30,39 @@ section { break-inside: avoid; overflow-x: auto; }
 
 def report(sizing: CycleRecord) -> bytes:
     """Return the page."""
-    title = f"Drive sizing: {escape(sizing.name)}"
-    page = [
+    return page("Drive sizing", sizing.name, headline(sizing), _sections(sizing))
+
+
+def page(kind: str, name: str, summary: str, sections: Iterable[tuple[str, str]]) -> bytes:
+    """Return a report of some kind on a model. Each section is a heading and a body, as HTML."""
+    lines = [
         '<!DOCTYPE html>\n<html lang="en">\n<meta charset="utf-8">',
         '<meta name="viewport" content="width=device-width, initial-scale=1">',
-        f"<title>{title}</title>\n<style>{_STYLE}</style>",
-        f"<h1>Drive sizing</h1>\n<p>{escape(headline(sizing))}</p>",
-        *(f"<section>\n<h2>{head}</h2>\n{body}\n</section>" for head, body in _sections(sizing)),
+        f"<title>{kind}: {escape(name)}</title>\n<style>{_STYLE}</style>",
+        f"<h1>{kind}</h1>\n<p>{escape(summary)}</p>",
+        *(f"<section>\n<h2>{head}</h2>\n{body}\n</section>" for head, body in sections),
         "</html>\n",
     ]
-    return "\n".join(page).encode(errors="backslashreplace")
+    return "\n".join(lines).encode(errors="backslashreplace")
 
 
 def _sections(sizing: CycleRecord) -> Iterator[tuple[str, str]]:
     """Yield the heading and the body of each, as HTML."""
     for table in tables(sizing):
-        yield table.title, _table(table)
-    yield "Conditions", _list(sizing.conditions)
+        yield table.title, table_html(table)
+    yield "Conditions", list_html(sizing.conditions)
     if sizing.findings:
-        yield "Findings", _list(map(str, sizing.findings))
+        yield "Findings", list_html(map(str, sizing.findings))
     for name, drive in sizing.drives.items():
         heading = escape(name)
         if verdict := drive.verdict:
             heading += f' <span class="{"fits" if verdict.fits else "fails"}">{verdict}</span>'
-        yield heading, _image(drive_chart(drive), f"Effort, speed and power of {name}")
+        yield heading, image_html(drive_chart(drive), f"Effort, speed and power of {name}")
     if sizing.bearings:
-        yield "The most loaded bearings", _image(bearing_chart(sizing.bearings), "Bearing forces")
+        yield "The most loaded bearings", image_html(bearing_chart(sizing.bearings), "Bearing forces")
 
 
-def _table(table: Table) -> str:
+def table_html(table: Table) -> str:
     classes = [' class="number"' if side == ">" else "" for side in table.align]
     lines = []
     for index, row in enumerate(table.rows):
@@ -68,10 +72,10 @@ def _table(table: Table) -> str:
     return "\n".join(["<table>", *lines, "</table>"])
 
 
-def _list(items: Iterable[str]) -> str:
+def list_html(items: Iterable[str]) -> str:
     return "\n".join(["<ul>", *(f"<li>{escape(item)}</li>" for item in items), "</ul>"])
 
 
-def _image(svg: bytes, description: str) -> str:
+def image_html(svg: bytes, description: str) -> str:
     data = base64.b64encode(svg).decode()
     return f'<img alt="{escape(description)}" src="data:image/svg+xml;base64,{data}">'
