@@ -32,7 +32,7 @@ def compare(name, model):
         theirs, ours = twin.cast(ORIGIN, ways)[0], sim.cast_rays(ORIGIN, ways).distances
         assert np.isclose(ours, theirs, rtol=1e-4).mean() > 0.999  # MuJoCo's meshes are in float32
         calls = {"ours": lambda ways=ways: sim.cast_rays(ORIGIN, ways)}
-        times = fastest(calls | {"theirs": twin.caster(ORIGIN, ways)[0]}, rounds=5)
+        times = fastest(calls | {"theirs": twin.caster(ORIGIN, ways)[0]}, rounds=40)
         each = [1e9 * times[who] / len(ways) for who in ("ours", "theirs")]
         yield name, order, *each, each[1] / each[0]
 
@@ -45,7 +45,7 @@ def images():
     model = model.with_sensor("camera", width=640, height=480)
     for noise in (), model.sensor("camera").noise:
         sim = asim.Simulation(model.with_sensor("camera", noise=noise))
-        time = fastest({"ours": lambda sim=sim: sim.read("camera")}, rounds=5)["ours"]
+        time = fastest({"ours": lambda sim=sim: sim.read("camera")})["ours"]
         yield "the file's" if noise else "none", 1e3 * time, 1 / time
 
 

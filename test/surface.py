@@ -29,6 +29,15 @@ UNNAMED_RESULTS = {
     "Inertia.provenance": "model.provenance:Provenance",
     "Inertia.provenance.mass": "model.provenance:Source",
     "Simulation.contacts()": "engine.worlds.contacts:Contacts",
+    **{
+        f"Simulation.read({kind})": f"engine.sensing.readings:{reading}Reading"
+        for kind, reading in {
+            **{"imu": "Imu", "lidar": "Lidar", "camera": "Camera", "force_torque": "Wrench"},
+            **{"touch": "Touch", "frame_sensor": "Frame", "encoder": "Encoder"},
+        }.items()
+    },
+    "Simulation.cast_rays()": "engine.sensing.readings:RayHits",
+    "Simulation.distance()": "engine.sensing.readings:Separation",
     "Simulation.events[i]": "engine.snapshot:Event",
     "Simulation.parameters": "engine.parameters:Parameters",
     "Viewer.bench": "viewer.bench.workbench:Workbench",
@@ -39,7 +48,7 @@ INTERNAL = {
     "ContactRules": {"links_of", "named_links", "renamed"},
     "Feature": {"moved", "outline", "paths"},
     "Joint": {"turns"},
-    "Model": {"all_joints", "dof_turns", "followers", "roots", "tree"},
+    "Model": {"all_joints", "dof_turns", "followers", "measured_joint", "roots", "tree"},
     "MotionControl": {"listeners"},
     "Motor": {"judge", "of", "usage"},
     "Move": {"paths", "switches"},

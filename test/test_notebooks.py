@@ -27,7 +27,10 @@ PROMISES = {
     "07_ros": r"shoulder_pan is at 1\.00 rad",
     "08_stand_drive_and_grip": r"(?s)feet (\S+) N, weight \1 N.*0\.00 m from.*0\.17 m up.*0\.0 nm",
     "09_wrecking_ball": r"(?s)than 0\.000 mm.*1\d\d bricks fell.*centre is 0\.01 m up",
+    "10_learn_to_walk": r"median speed 0\.\d\d m/s, and (9\d|100)% stay upright",
 }
+# What is changed in a notebook that takes minutes.
+SHORTER = "ROUNDS, PAIRS = 80, 64", "ROUNDS, PAIRS = 4, 32"
 
 
 @pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
@@ -42,6 +45,8 @@ def test_a_notebook_is_stored_clean_and_runs(path, tmp_path, monkeypatch, reques
     monkeypatch.setenv("PYTHONPATH", str(PROJECT), prepend=os.pathsep)
     for folder in "IPYTHONDIR", "JUPYTER_DATA_DIR":
         monkeypatch.setenv(folder, str(tmp_path / folder))
+    for cell in notebook.cells:
+        cell.source = cell.source.replace(*SHORTER)
     notebook.cells.append(nbformat.v4.new_code_cell(LAST_CELL))
     NotebookClient(
         notebook,

@@ -36,7 +36,11 @@ def headline(model: Model) -> str:
     """Return one line about a model."""
     parts = [counted(len(model.links), "link"), counted(len(model.joints), "joint")]
     parts.append(counted(len(model.dof_names), "dof"))
-    for items, noun in (model.tree.loops, "loop"), (model.couplings, "coupling"):
+    for items, noun in (
+        (model.tree.loops, "loop"),
+        (model.couplings, "coupling"),
+        (model.sensors, "sensor"),
+    ):
         parts += [counted(len(items), noun)] if items else []
     return f"{model.name}: {', '.join(parts)}, {model.total_mass:.6g} kg"
 

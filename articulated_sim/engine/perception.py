@@ -12,7 +12,6 @@ from numpy.typing import ArrayLike
 
 from articulated_sim.engine import inputs
 from articulated_sim.engine.queries import Queries
-from articulated_sim.engine.sensing.rays import Bundle, View, check_count
 from articulated_sim.engine.sensing.readings import RayHits, Separation
 from articulated_sim.errors import InputError
 from articulated_sim.model.rotations import Array
@@ -68,6 +67,8 @@ class Perception(Queries):
             ignore: Links that cannot.
             visuals: Whether rays hit visual shapes, and not collision shapes.
         """
+        from articulated_sim.engine.sensing.rays import Bundle, View, check_count
+
         model, worlds = self.model, self._worlds
         given = _vectors(origins, "origins"), _vectors(directions, "directions")
         shape = _ray_shape(given, worlds.shape)

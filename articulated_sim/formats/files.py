@@ -161,13 +161,17 @@ def save(model: Model, path: FilePath) -> tuple[Finding, ...]:
 
 
 def _beyond_scenes(model: Model, name: str) -> Iterator[Finding]:
-    """Name what neither Unity, USD nor glTF has any term for."""
+    """Name what neither Unity, USD nor glTF has any term for, and MJCF's lost sensors."""
     springs = any(dof.spring for dof in model.dofs)
     parts = {"actuators": model.actuators, "springs of joints": springs, "the medium": model.medium}
+    parts["sensors"] = model.sensors
     listed = ", ".join(what for what, present in parts.items() if present)
     if listed and name.endswith((".glb", *_USD_SUFFIXES)):
         message = f"Only our exact copy holds these, and other programs ignore it: {listed}."
         yield Finding("extension_used", Severity.WARNING, model.name, message)
+    if model.sensors and name.endswith(_MJCF_SUFFIXES):
+        message = "Its sensors are not written to MJCF. Save as .json."
+        yield Finding("not_written", Severity.WARNING, model.name, message)
     if name.endswith(".unity.json") and (listed or model.keyframes):
         listed = ", ".join(filter(None, [listed, "keyframes" * bool(model.keyframes)]))
         message = f"Unity has none of these, so they are left out: {listed}. Save as .json."

@@ -105,7 +105,9 @@ class Imu(Mounted):
 class FrameSensor(Mounted):
     """Gives the pose and the velocity of a frame, as motion capture does. See `Imu`."""
 
-    NOISY: ClassVar[dict[str, int]] = {"position": 3, "linear_velocity": 3, "angular_velocity": 3}
+    NOISY: ClassVar[dict[str, int]] = dict.fromkeys(
+        ("position", "linear_velocity", "angular_velocity", "local_velocity"), 3
+    )
 
 
 @dataclass(frozen=True)

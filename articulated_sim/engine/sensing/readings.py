@@ -29,13 +29,14 @@ class ImuReading(NamedTuple):
 
 
 class FrameReading(NamedTuple):
-    """All is in the world's frame.
+    """All but `local_velocity` is in the world's frame.
 
     Attributes:
         position: [m].
         orientation: A quaternion (x, y, z, w).
         linear_velocity: [m/s].
         angular_velocity: [rad/s].
+        local_velocity: The linear one in the sensor's own axes [m/s].
         time: [s].
     """
 
@@ -43,6 +44,7 @@ class FrameReading(NamedTuple):
     orientation: Array
     linear_velocity: Array
     angular_velocity: Array
+    local_velocity: Array
     time: Any
 
 

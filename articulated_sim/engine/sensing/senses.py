@@ -76,7 +76,10 @@ class Senses:
         if isinstance(sensor, Imu):
             return readings.ImuReading, [own[:, 15:], own[:, 9:12], own[:, 12:15]]
         if isinstance(sensor, FrameSensor):
-            return readings.FrameReading, [own[:, :3], own[:, 15:], own[:, 3:6], own[:, 6:9]]
+            velocity, turn = own[:, 3:6], own[:, 15:]
+            across = 2 * cross(velocity, turn[:, :3])
+            local = velocity + turn[:, 3:] * across + cross(across, turn[:, :3])
+            return readings.FrameReading, [own[:, :3], turn, velocity, own[:, 6:9], local]
         return readings.TouchReading, [own[:, :3], own[:, 3:6], own[:, 6], own[:, 6] > 0]
 
     def _noisy(self, sensor: Sensor, field: str, values: Array, *place: int) -> Array:

@@ -9,6 +9,7 @@ import numpy as np
 from articulated_sim import _limits as limits
 from articulated_sim.formats.extracted_meshes import extracted
 from articulated_sim.formats.mjcf.compiled import Compiled, frame
+from articulated_sim.model.rotations import Array
 from articulated_sim.model.shapes import (
     Box,
     Capsule,
@@ -60,6 +61,11 @@ def _solid(source: Compiled, g: int, kind: str) -> Geometry:
         return HeightField(top * data.T.astype(float), spacing)
     if kind == "plane":
         return Plane(2 * size[:2].max()) if size[:2].all() else Plane()
+    return primitive(kind, size)
+
+
+def primitive(kind: str, size: Array) -> Sphere | Box | Ellipsoid | Capsule | Cylinder:
+    """Return the solid of a geom or a site."""
     if kind in ("capsule", "cylinder"):
         return (Capsule if kind == "capsule" else Cylinder)(size[0], 2 * size[1])
     return (

@@ -14,6 +14,7 @@ from articulated_sim.formats.mjcf.contacts import Contacts
 from articulated_sim.formats.mjcf.equalities import read_equalities
 from articulated_sim.formats.mjcf.geoms import is_shown, read_geoms
 from articulated_sim.formats.mjcf.keyframes import read_keyframes
+from articulated_sim.formats.mjcf.sensors import with_sensors
 from articulated_sim.formats.mjcf.tendons import read_tendons
 from articulated_sim.formats.mjcf.unread import note_unread
 from articulated_sim.formats.report import Report
@@ -40,6 +41,7 @@ def read_mjcf(data: bytes, top: Element, *, path: Path | None = None) -> Model:
     model = model.adding(*read_tendons(source), *read_equalities(source, model))
     model = model.adding(*read_actuators(source))
     model = contacts.with_rules(model.adding(*read_keyframes(source, model)))
+    model = with_sensors(source, model)
     note_unread(source, contacts.geoms[contacts.touching.any(axis=1)].tolist())
     medium = Medium(density=m.opt.density, viscosity=m.opt.viscosity, wind=m.opt.wind)
     drags = (medium.density or medium.viscosity) and (source.on("spring") or source.on("damper"))

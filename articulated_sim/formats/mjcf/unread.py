@@ -61,8 +61,7 @@ def note_unread(source: Compiled, colliding: Sequence[int]) -> None:
     if m.opt.enableflags & 1:
         source.lacks(report.file_name, "The override of contact parameters")
     _note_softness(source, np.array(colliding, int))
-    note_sensors(source)
-    for what, count in ("site", m.nsite), ("camera", m.ncam), ("light", m.nlight):
+    for what, count in ("site", m.nsite), ("light", m.nlight):
         for _ in range(count):
             report.skip(f"<{what}>")
     message = f"It asks for steps of {m.opt.timestep:g} s. A model holds no step: give that as dt."
@@ -81,14 +80,6 @@ def _escapes_range(source: Compiled, j: int) -> bool:
         elif kind.startswith("joint") and target == j and m.actuator_biasprm[a, 1:3].any():
             servos.append(m.actuator_forcelimited[a])
     return len(servos) > 1 and any(servos)
-
-
-def note_sensors(source: Compiled) -> None:
-    """Sensors are not read. `Compiled.site` gives the link and the frame of those on a site."""
-    if source.m.nsensor:
-        kinds = ", ".join(dict.fromkeys(source.kind("Sensor", x) for x in source.m.sensor_type))
-        message = f"Its {source.m.nsensor} sensors are left out: {kinds}."
-        source.report.warn("sensors_unread", source.report.file_name, message)
 
 
 def _note_softness(source: Compiled, geoms: np.ndarray) -> None:

@@ -7,7 +7,7 @@ from collections.abc import Collection
 from articulated_sim.formats.sdf.tags import Tag
 
 
-def _plugin(sensor: Tag) -> Tag:
+def plugin_of(sensor: Tag) -> Tag:
     return next(sensor.all("plugin"), sensor["plugin"])
 
 
@@ -38,12 +38,12 @@ def _in_namespace(plugin: Tag, name: str) -> str:
 def frame_id(sensor: Tag) -> str:
     """Return the frame that its messages name, or nothing."""
     own = _first(sensor, "frame_id", "gz_frame_id", "ignition_frame_id")
-    return (own or _first(_plugin(sensor), "frame_name", "frameName")).lstrip("/")
+    return (own or _first(plugin_of(sensor), "frame_name", "frameName")).lstrip("/")
 
 
 def topic(sensor: Tag) -> str:
     """Return the topic of a sensor that has one, or nothing."""
-    plugin = _plugin(sensor)
+    plugin = plugin_of(sensor)
     remapped = next(iter(_remappings(plugin).values()), "")
     classic = _in_namespace(plugin, remapped or _first(plugin, "topicName", "bumperTopicName"))
     return classic or _first(sensor, "topic") or _first(sensor["contact"], "topic")
@@ -51,7 +51,7 @@ def topic(sensor: Tag) -> str:
 
 def camera_topics(sensor: Tag, camera: Tag, images: Collection[str], eye: str) -> dict[str, str]:
     """Return the topics of a `Camera` with those images. `eye` names one of several."""
-    if not (plugin := _plugin(sensor)):
+    if not (plugin := plugin_of(sensor)):
         base, info = _first(sensor, "topic"), _first(camera, "camera_info_topic")
         both = len(images) > 1 and bool(base)
         folder = base if both else base.rpartition("/")[0]

@@ -14,7 +14,7 @@ from articulated_sim import _limits as limits
 from articulated_sim.errors import ModelError
 from articulated_sim.formats.sdf.links import frame_in
 from articulated_sim.formats.sdf.scopes import Entry
-from articulated_sim.formats.sdf.sensor_names import camera_topics, frame_id, topic
+from articulated_sim.formats.sdf.sensor_names import camera_topics, frame_id, plugin_of, topic
 from articulated_sim.formats.sdf.tags import Tag
 from articulated_sim.model.frame import Frame
 from articulated_sim.model.model import Model
@@ -37,7 +37,7 @@ def _common(tag: Tag, link: Entry) -> dict[str, Any]:
 
 
 def _unplaced(tag: Tag) -> dict[str, Any]:
-    plugin = next(tag.all("plugin"), tag["plugin"])
+    plugin = plugin_of(tag)
     given = tag["update_rate"], plugin["updateRate"], plugin["updateRateHZ"]
     rate = min((rate for x in given if (rate := x.number(0.0)) > 0), default=None)
     name = tag.get("name") or tag.get("type")
@@ -95,7 +95,7 @@ def _lidar(model: Model, tag: Tag, link: Entry) -> Iterator[Sensor]:
     samples, first, last = _sweep(lidar["scan/horizontal"], 640)
     rows, lowest, highest = _sweep(lidar["scan/vertical"], 1)
     limits.RAYS.check(samples * rows, "it")
-    plugin = next(tag.all("plugin"), tag["plugin"])
+    plugin = plugin_of(tag)
     message = plugin["output_type"].text.rpartition("/")[2]
     yield Lidar(
         **_common(tag, link),
@@ -113,7 +113,7 @@ def _lidar(model: Model, tag: Tag, link: Entry) -> Iterator[Sensor]:
 
 def _cameras(model: Model, tag: Tag, link: Entry) -> Iterator[Sensor]:
     images, cameras = _IMAGES[tag.get("type")], list(tag.all("camera")) or [tag["camera"]]
-    if images == _DEPTH and tag.element.find("plugin") is not None:
+    if images == _DEPTH and plugin_of(tag):
         images = _BOTH  # as Gazebo Classic's plugins publish
     for camera in cameras:
         values = _common(tag, link) | _lens(camera)

@@ -152,7 +152,7 @@ def test_a_mocap_body_drags_what_is_welded_to_it():
             '<tendon><fixed frictionloss="1"><joint joint="j" coef="1"/></fixed></tendon>',
             "friction",
         ),
-        ('<sensor><gyro site="s"/></sensor>', "gyro"),
+        ('<sensor><magnetometer site="s"/></sensor>', "magnetometer"),
         ('<equality><joint joint1="j" solref="0.5 1"/></equality>', "solref"),
     ],
 )
