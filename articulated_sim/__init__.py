@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 from articulated_sim._optional import import_late
 from articulated_sim.errors import (
     ArticulationError,
+    DeviceError,
     InputError,
     MissingDependencyError,
     ModelError,
@@ -107,6 +108,7 @@ __all__ = [
     "ContactGroup",
     "ContactRules",
     "Cylinder",
+    "DeviceError",
     "Dof",
     "Drive",
     "DriveMode",

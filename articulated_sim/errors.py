@@ -31,6 +31,10 @@ class SimulationError(ArticulationError, RuntimeError):
     """A simulation cannot go on; it keeps its last good state."""
 
 
+class DeviceError(SimulationError):
+    """A GPU is missing, is out of memory, or gave a result that the CPU does not."""
+
+
 class MissingDependencyError(ArticulationError, ImportError):
     """An optional package is needed and is not installed."""
 

@@ -1,8 +1,9 @@
-"""Many worlds of one model, stepped together in SIMD lanes."""
+"""Many worlds of one model, stepped together in SIMD lanes or on a GPU."""
 
 from __future__ import annotations
 
 import os
+import re
 from dataclasses import replace
 from typing import Any
 
@@ -23,7 +24,10 @@ from articulated_sim.engine.tables.workspace import STATE
 from articulated_sim.engine.worlds.contacts import Contacts, find_contacts
 from articulated_sim.engine.worlds.tiled import TiledWorlds
 from articulated_sim.engine.worlds.widths import checked_dtype, default_tolerance
+from articulated_sim.errors import InputError
 from articulated_sim.model.model import Model
+
+_WARP = 32
 
 
 def _cores() -> int:
@@ -40,6 +44,8 @@ class Batch(Controls):
         worlds: How many.
         threads: The most to use, or None for one on each core.
         dtype: "float64" or "float32", for the arrays and the steps.
+        device: "cpu", or "cuda" for the first NVIDIA GPU, "cuda:1" for the second, and so on.
+            There the arrays stay in the GPU's memory, and are shared through DLPack.
         tolerance: As for `Simulation`. None is its default, or 1e-5 in float32.
     """
 
@@ -55,6 +61,7 @@ class Batch(Controls):
         integrator: str | None = None,
         threads: int | None = None,
         dtype: DTypeLike = "float64",
+        device: str = "cpu",
         iterations: int = ITERATIONS,
         tolerance: float | None = None,
     ) -> None:
@@ -63,14 +70,22 @@ class Batch(Controls):
         settings = Settings.checked(model, dt, gravity, integrator, "numba", iterations, tolerance)
         worlds = inputs.count(worlds, "worlds", least=1)
         self._threads = inputs.count(_cores() if threads is None else threads, "threads", least=1)
-        self._view(model, TiledWorlds(model, settings, worlds, dtype, self._threads))
+        self._device = str(device)  # a torch.device reads so too
+        if self._device == "cpu":
+            self._view(model, TiledWorlds(model, settings, worlds, dtype, self._threads))
+        elif card := re.fullmatch("cuda(?::([0-9]+))?", self._device):
+            from articulated_sim.engine.worlds.device import DeviceWorlds
+
+            self._view(model, DeviceWorlds(model, settings, worlds, dtype, int(card[1] or 0)))
+        else:
+            raise InputError(f'device is {device!r}. Give "cpu", "cuda", or "cuda:1" and its like.')
 
     def __repr__(self) -> str:
         return f"<Batch of {self.worlds} x {self.model.name!r} at {self.time:.6g} s>"
 
     def _options(self) -> dict[str, Any]:
         options = {key: value for key, value in super()._options().items() if key != "backend"}
-        return options | {"worlds": self.worlds, "threads": self.threads, "dtype": self.dtype}
+        return options | {key: getattr(self, key) for key in ("worlds", "threads", "dtype", "device")}
 
     def __getstate__(self) -> dict[str, Any]:
         stored = {"version": VERSION, "model": self.model, "options": self._options()}
@@ -102,9 +117,14 @@ class Batch(Controls):
         return self._threads
 
     @property
+    def device(self) -> str:
+        """Where the worlds are kept and stepped."""
+        return self._device
+
+    @property
     def lanes(self) -> int:
         """How many worlds each instruction steps."""
-        return self._worlds.tiles.lanes
+        return self._worlds.tiles.lanes if self._device == "cpu" else _WARP
 
     @property
     def events(self) -> dict[int, tuple[Event, ...]]:

@@ -161,7 +161,7 @@ class Controls(Perception, Derivatives):
     @property
     def diverged(self) -> Any:
         """Whether the last step diverged. In a batch, that world stays still until it is reset."""
-        diverged = self._worlds.remembered("failed")[..., 0] > 0
+        diverged = self._worlds.diverged()
         return diverged if diverged.ndim else bool(diverged)
 
     @property
@@ -177,7 +177,7 @@ class Controls(Perception, Derivatives):
     @property
     def saturated(self) -> Mask:
         """Whether each actuator gave less than was asked of it in the last step."""
-        return self._worlds.remembered("drive_set")[..., : len(self.model.dof_names)] != 0
+        return self._worlds.remembered("drive_set")[..., : len(self.model.dof_names)].astype(bool)
 
     @property
     def residual(self) -> Any:
@@ -279,6 +279,15 @@ class Controls(Perception, Derivatives):
         sensors = [name for name in names if name not in (*tables, *queries)]
         others = recording.record(self._worlds, tape, queries, sensors, self.read, out, progress)
         return tape.outputs | others
+
+    def numpy(self, name: str) -> Array:
+        """Return a copy on the host of an array such as "positions" or "parameters.damping"."""
+        group, _, field = str(name).rpartition(".")
+        owner = getattr(self, inputs.choice(group, ("parameters", "tendons"), "group")) if group else self
+        known = [key for key in dir(owner) if not key.startswith("_")]
+        if not hasattr(array := getattr(owner, inputs.choice(field, known, "array")), "__array__"):
+            raise InputError(f'{name} is not an array. Name one, such as "positions".')
+        return np.array(array)
 
     def compile(self) -> None:
         """Compile or load the kernels now, so that no later step waits for them."""

@@ -18,8 +18,61 @@ Mask = NDArray[np.bool_]
 Values = Mapping[str, ArrayLike] | ArrayLike  # by name, or for all of `dof_names`
 
 
+_HOST, _CUDA = (1, 0), 2  # in DLPack's numbers
+
+
+def place_of(value: Any) -> tuple[int, int]:
+    """Return the kind and the index of the device that a value is on."""
+    if isinstance(value, np.ndarray) or not hasattr(value, "__dlpack_device__"):
+        return _HOST
+    return tuple(value.__dlpack_device__())
+
+
+def on_device(value: Any) -> bool:
+    """Return whether a value is some library's array on a GPU."""
+    return place_of(value)[0] == _CUDA
+
+
+def _known(value: Any) -> Any:
+    """Return an array on a GPU as one of ours, and anything else as it is."""
+    if not on_device(value):
+        return value
+    from articulated_sim.engine.device.arrays import DeviceArray
+
+    return DeviceArray.shared(value)
+
+
+def beside(like: Any, value: Any, what: str) -> Array:
+    """Return numbers of the type of an array and on its device, with no copy if they are so."""
+    if on_device(like):
+        return like.alike(_known(value) if on_device(value) else numbers(value, what))
+    if isinstance(value, np.ndarray) and value.dtype == like.dtype and value.flags.aligned:
+        return value
+    with np.errstate(over="ignore"):
+        return numbers(value, what).astype(like.dtype)
+
+
+def writable(value: Any) -> Any:
+    """Return an array that kernels may write to, or None."""
+    if on_device(value):
+        return _known(value)
+    return value if isinstance(value, np.ndarray) and value.flags.behaved else None
+
+
+def surely_finite(array: Any) -> bool:
+    """On the host it asks of the sum of squares, which is the quickest test of a large array."""
+    return not array.survey() if on_device(array) else math.isfinite(np.vdot(array, array))
+
+
+def has_infinity(array: Any) -> bool:
+    if on_device(array):
+        return array.has_infinity()
+    return not surely_finite(array) and bool(np.isinf(array).any())
+
+
 def numbers(value: Any, what: str) -> Array:
     """Return `value` as an array of floats."""
+    value = _known(value)
     try:
         if value is not None:
             return np.asarray(value, float)
@@ -49,7 +102,8 @@ def for_each(value: Any, worlds: tuple[int, ...], shape: tuple[int, ...], what: 
 
 def mask(value: Any, worlds: tuple[int, ...]) -> Mask:
     """Return a truth value for each world. None is all of them."""
-    array = np.ones(worlds, bool) if value is None else np.asarray(value)
+    array = np.ones(worlds, bool) if value is None else _known(value)
+    array = array if on_device(array) else np.asarray(array)
     if array.dtype != bool or array.shape != worlds:
         wanted = f"{worlds[0]} booleans" if worlds else "True or False"
         raise InputError(f"The mask has type {array.dtype} and shape {array.shape}. Give {wanted}.")
@@ -80,7 +134,7 @@ def choice(value: Any, known: Sequence[str], what: str) -> str:
 
 def assign(target: Array, value: Any, what: str) -> None:
     """Write `value` into `target`, as NumPy broadcasts it."""
-    array = numbers(value, what)
+    array = _known(value) if on_device(value) else numbers(value, what)
     try:
         target[...] = array
     except ValueError:
@@ -123,10 +177,10 @@ def deliver(result: Array, out: Any) -> Array:
     """Return `result`, or `out` with its values if that is not None."""
     if out is None:
         return result
-    fits = isinstance(out, np.ndarray) and out.shape == result.shape and out.dtype.kind == "f"
-    if not (fits and out.flags.writeable):
+    array = writable(out)
+    if array is None or array.shape != result.shape or array.dtype.kind != "f":
         raise InputError(
             f"out does not fit. Give a writable array of floats, shape {result.shape}."
         )
-    out[...] = result
+    array[...] = result
     return out

@@ -12,12 +12,13 @@ import numpy as np
 class Target:
     """Code for `width` worlds side by side, each in a SIMD lane if there are several.
 
+    On a GPU the width is 1: each thread has one world, and the hardware runs them side by side.
     With `tangents` there is one world, of dual numbers: the lanes after a value hold its slopes.
     """
 
     number: Literal["float64", "float32"]
     width: int
-    device: Literal["cpu"] = "cpu"
+    device: Literal["cpu", "cuda"] = "cpu"
     tangents: int = 0
 
     @property

@@ -217,7 +217,7 @@ class Layout:
                 memory.numbers(name)[:] = np.reshape(values, (-1, 1))
         for axis in range(3):
             memory.poses["rotation"][0, axis, axis] = 1.0
-        if target.width > 1 and counts["contact"]:
+        if (target.width > 1 or target.number == "float32") and counts["contact"]:
             own: dict[str, Any] = {
                 name: shared[name] for name in ("options", "charted") if name in shared
             }

@@ -43,7 +43,7 @@ def _prefetch_span(start: int, size: int) -> None:
 
 
 @stage
-def _transfer(
+def transfer(
     w: Workspace, channels: Integers, when: int, world: int, last: int, step: int
 ) -> None:
     """Move the numbers of the channels that are due, for the lanes from `world` on."""
@@ -77,7 +77,7 @@ def load_tile(w: Workspace, places: Integers, channels: Integers, world: int, la
     for p in range(len(places)):
         repoint(w, places[p, 0], places[p, 1] + world // lane_count(w) * places[p, 2])
     fill(w.efforts, 0.0)
-    _transfer(w, channels, LOAD, world, last, 0)
+    transfer(w, channels, LOAD, world, last, 0)
 
 
 @inline
@@ -96,9 +96,9 @@ def follow(w: Workspace, channels: Integers, step: int, stop: int) -> int:
     status = refusal(w)
     if status == DONE:
         while step < stop and status == DONE:
-            _transfer(w, channels, FEED, 0, 0, step)
+            transfer(w, channels, FEED, 0, 0, step)
             status = count_step(w)
-            _transfer(w, channels, RECORD, 0, 0, step)
+            transfer(w, channels, RECORD, 0, 0, step)
             step += status == DONE
         note_settled(w)
     return status + STATUSES * (stop - step)
@@ -127,13 +127,13 @@ def advance_tiles(
         load_tile(w, places, channels, world, last)
         _prefetch_tile(w, places, channels, world + lanes)
         while step < stop:
-            _transfer(w, channels, FEED, world, last, step)
+            transfer(w, channels, FEED, world, last, step)
             status = step_tile(w, channels)
             statuses |= 1 << status
             if (status == OVERLOADED) | (status == CROWDED):
                 break
-            _transfer(w, channels, RECORD, world, last, step)
+            transfer(w, channels, RECORD, world, last, step)
             step += 1
-        _transfer(w, channels, STORE, world, last, 0)
+        transfer(w, channels, STORE, world, last, 0)
         clocks[tile, 0] = step
     return statuses & ~(1 << DONE)

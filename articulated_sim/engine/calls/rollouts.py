@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -100,16 +99,14 @@ def checked_tape(
     for name in record:
         shape = (*like.shape[:-1], steps, len(names(name)))
         outputs[name] = (
-            np.empty(shape, like.dtype) if out is None else checked_out(out, name, shape, like)
+            np.empty_like(like, shape=shape, order="C") if out is None else checked_out(out, name, shape, like)
         )
     return Tape(steps, fed, outputs)
 
 
 def _rows(values: Any, like: Array, names: Sequence[str], what: str) -> Array:
     """Return rows in which NaN may stand but infinity may not."""
-    fits = isinstance(values, np.ndarray) and values.dtype == like.dtype and values.flags.aligned
-    with np.errstate(over="ignore"):
-        rows = values if fits else inputs.numbers(values, what).astype(like.dtype)
+    rows = inputs.beside(like, values, what)
     if (
         rows.ndim < 2
         or rows.shape[-1] != len(names)
@@ -117,27 +114,19 @@ def _rows(values: Any, like: Array, names: Sequence[str], what: str) -> Array:
     ):
         each = f", or ({len(like)}, steps, {len(names)})" if like.ndim == 2 else ""
         raise InputError(f"{what} has shape {rows.shape}. Give shape (steps, {len(names)}){each}.")
-    if not surely_finite(rows) and np.isinf(rows).any():
+    if inputs.has_infinity(rows):
         *world, step, k = np.argwhere(np.isinf(rows))[0]
         where = f"row {step} of world {world[0]}" if world else f"row {step}"
         raise InputError(f"{what} is infinite for {names[k]!r} in {where}. Give a number or NaN.")
     return rows
 
 
-def surely_finite(array: Array) -> bool:
-    """Return whether the sum of squares is finite, which is the quickest test of a large array."""
-    return math.isfinite(np.vdot(array, array))
-
-
 def checked_out(out: Any, name: str, shape: tuple[int, ...], like: Array) -> Array:
-    array = out.get(name) if isinstance(out, Mapping) else None
-    if not (
-        isinstance(array, np.ndarray)
-        and (array.shape, array.dtype) == (shape, like.dtype)
-        and array.flags.behaved
-    ):
+    array = inputs.writable(out.get(name) if isinstance(out, Mapping) else None)
+    fits = array is not None and (array.shape, array.dtype) == (shape, like.dtype)
+    if not (fits and inputs.place_of(array) == inputs.place_of(like)):
         raise InputError(
             f"out does not fit. Give a mapping with a writable {like.dtype} array of shape "
-            f"{shape} for {name!r}."
+            f"{shape} for {name!r}, on the device that is simulating."
         )
     return array

@@ -9,6 +9,7 @@ from __future__ import annotations
 import hashlib
 import json
 import os
+import sys
 import time
 from contextlib import suppress
 from functools import cache
@@ -20,6 +21,7 @@ from articulated_sim.engine.compiler import cpu
 from articulated_sim.engine.compiler.sources import with_imports
 from articulated_sim.engine.physics.language import Kernel
 from articulated_sim.engine.target import LANES, Target
+from articulated_sim.errors import InputError
 
 CHECKED = os.environ.get("NUMBA_BOUNDSCHECK", "0") not in ("", "0")  # whether indices are checked
 
@@ -56,18 +58,21 @@ def _file_hash(file: str) -> str:
     return _hash(_compiler_hash(), *with_imports([file]))
 
 
-def _path(kernel: Kernel, target: Target) -> Path:
-    name, file = kernel.name.removeprefix("articulated_sim.engine."), kernel.function.__code__
-    return folder() / f"{name}.{target}.{_file_hash(file.co_filename)}.kernel"
+def path_of(name: str, *inputs: str) -> Path:
+    """Return where an entry is kept that was made from these texts."""
+    return folder() / f"{name.removeprefix('articulated_sim.engine.')}.{_hash(*inputs)}.kernel"
+
+
+def stage_path(kernel: Kernel, target: Target) -> Path:
+    return path_of(f"{kernel.name}.{target}", _file_hash(kernel.function.__code__.co_filename))
 
 
 def _checksum(path: Path, content: bytes) -> bytes:
     return hashlib.sha256(path.name.encode() + content).digest()
 
 
-def read(kernel: Kernel, target: Target) -> Entry | None:
+def read(path: Path) -> Entry | None:
     """Return an entry, unless it is missing or damaged."""
-    path = _path(kernel, target)
     try:
         stored = path.read_bytes()
     except OSError:
@@ -80,12 +85,24 @@ def read(kernel: Kernel, target: Target) -> Entry | None:
     return Entry(code, json.loads(calls))
 
 
-def write(kernel: Kernel, target: Target, entry: Entry) -> None:
-    path, content = _path(kernel, target), json.dumps(entry.calls).encode() + b"\n" + entry.code
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with atomic_path(path) as scratch:
-        scratch.write_bytes(_checksum(path, content) + content)
-    _remove_unused(path.parent)
+def write(path: Path, entry: Entry) -> None:
+    """Keep an entry, or say that it cannot be kept."""
+    content = json.dumps(entry.calls).encode() + b"\n" + entry.code
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with atomic_path(path) as scratch:
+            scratch.write_bytes(_checksum(path, content) + content)
+        _remove_unused(path.parent)
+    except (OSError, InputError):
+        say_once(
+            f"cannot cache kernels in {folder()}. "
+            "Set NUMBA_CACHE_DIR to a folder that you can write to."
+        )
+
+
+@cache
+def say_once(message: str) -> None:
+    print(f"articulated_sim: {message}", file=sys.stderr, flush=True)
 
 
 @cache

@@ -76,11 +76,13 @@ class Code:
         checked: Whether indices are checked.
         place: The file and line that are being translated.
         globals: The lines that go outside the function.
+        program: On a GPU, the one that the function is a part of.
         calls: Each stage that is called, whether for the companion, and the facts that hold there.
     """
 
-    def __init__(self, target: Target, result: str, *, checked: bool) -> None:
+    def __init__(self, target: Target, result: str, *, checked: bool, program: Any = None) -> None:
         self.target, self.result, self.checked, self.place = target, result, checked, ""
+        self.program = program
         element = "float" if target.number == "float32" else "double"
         self.number = Kind(element, target.width, target.tangents)
         self.globals: dict[str, None] = {}
@@ -139,7 +141,6 @@ class Code:
         failure.end = f"ret {self.result} %{failure.label}.error"
 
     def define(self, name: str, parameters: list[Value]) -> str:
-        head = (
-            f'define {self.result} @"{name}"({", ".join(map(str, parameters))}) noinline nounwind'
-        )
+        head = f'define {self.result} @"{name}"({", ".join(map(str, parameters))}) nounwind'
+        head += "" if self.program else " noinline"
         return "\n".join([head + " {", *map(str, self.blocks), "}"])

@@ -36,8 +36,8 @@ def _new_machine() -> llvm.TargetMachine:
 _machine = cache(_new_machine)
 
 
-def object_code(text: str) -> bytes:
-    module, machine = llvm.parse_assembly(text, llvm.create_context()), _machine()
+def optimised(text: str, machine: llvm.TargetMachine) -> llvm.ModuleRef:
+    module = llvm.parse_assembly(text, llvm.create_context())
     module.triple, module.data_layout = machine.triple, str(machine.target_data)
     module.verify()
     tuning = llvm.create_pipeline_tuning_options(speed_level=3)
@@ -46,7 +46,11 @@ def object_code(text: str) -> bytes:
 
     passes = llvm.create_pass_builder(machine, tuning)
     passes.getModulePassManager().run(module, passes)
-    return machine.emit_object(module)
+    return module
+
+
+def object_code(text: str) -> bytes:
+    return _machine().emit_object(optimised(text, _machine()))
 
 
 @cache

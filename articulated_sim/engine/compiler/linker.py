@@ -22,7 +22,6 @@ from articulated_sim.engine.physics.language import Kernel
 from articulated_sim.engine.tables.memory import Memory
 from articulated_sim.engine.tables.workspace import TABLES
 from articulated_sim.engine.target import ONE_WORLD, Target
-from articulated_sim.errors import InputError
 
 _METH_FASTCALL = 0x80
 _LOCK = threading.RLock()
@@ -79,7 +78,7 @@ def _link(entry: Kernel, own: Target, quantities: Mapping[str, Any], w: Any) -> 
     with ExitStack() as stack:
         for done, (kernel, target) in enumerate(needed):
             if (kernel, target) not in _LOADED:
-                if not (compiled := disk.read(kernel, target)):
+                if not (compiled := disk.read(disk.stage_path(kernel, target))):
                     bar = _show_progress(stack, bar, done, len(needed))
                     compiled = _compile(kernel, target)
                 _load(kernel, target, compiled)
@@ -98,13 +97,7 @@ def _compile(kernel: Kernel, target: Target) -> disk.Entry:
 
     text, calls = translate(kernel, target, checked=disk.CHECKED)
     compiled = disk.Entry(cpu.object_code(text), calls)
-    try:
-        disk.write(kernel, target, compiled)
-    except (OSError, InputError):
-        _say_once(
-            f"cannot cache kernels in {disk.folder()}. "
-            "Set NUMBA_CACHE_DIR to a folder that you can write to."
-        )
+    disk.write(disk.stage_path(kernel, target), compiled)
     return compiled
 
 
@@ -133,7 +126,7 @@ def _method(kernel: Kernel, target: Target) -> _Method:
 def _show_progress(stack: ExitStack, bar: Any, done: int, total: int) -> Any:
     """Return the bar, which `stack` closes. Its total grows as stages name those that they call."""
     if not (sys.stderr and sys.stderr.isatty()):
-        _say_once("compiling kernels. This happens once; later runs load them from a cache.")
+        disk.say_once("compiling kernels. This happens once; later runs load them from a cache.")
         return None
     if bar is None:
         from tqdm import tqdm
@@ -143,8 +136,3 @@ def _show_progress(stack: ExitStack, bar: Any, done: int, total: int) -> Any:
     bar.n, bar.total = done, total
     bar.refresh()
     return bar
-
-
-@cache
-def _say_once(message: str) -> None:
-    print(f"articulated_sim: {message}", file=sys.stderr, flush=True)

@@ -16,7 +16,7 @@ from typing import Any
 from articulated_sim.engine.compiler import duals
 from articulated_sim.engine.compiler.code import BOOL, FLOAT, INT, Code, Kind, Value
 
-_RANKS = {"i1": 0, "i64": 1, "double": 2, "float": 2}
+_RANKS = {"i1": 0, "i64": 1, "double": 2, "float": 3}  # a float32 world computes in float32
 _FUSE = "contract nsz"  # fused multiply-adds, and no care for the sign of zero
 _ON_REALS = {"add": f"fadd {_FUSE}", "sub": f"fsub {_FUSE}", "mul": f"fmul {_FUSE}"}
 _ON_REALS["truediv"] = "fdiv"
@@ -92,7 +92,9 @@ def convert(code: Code, x: Any, shape: Any) -> Any:
             return shape
     elif (kind := kind_of(x)) == shape:
         return x if isinstance(x, Value) else _literal(x)
-    elif isinstance(kind, Kind) and widest(code, kind, shape) == shape:
+    elif isinstance(kind, Kind) and (
+        widest(code, kind, shape) == shape or (kind, shape) == (Kind("float"), FLOAT)
+    ):
         return _widen(code, convert(code, x, kind), shape)
     raise TypeError(f"{describe(x)} is given where {describe(shape)} is needed")
 
@@ -108,6 +110,7 @@ def _widen(code: Code, x: Value, kind: Kind) -> Value:
         return duals.constant(code, convert(code, x, FLOAT))
     if x.kind.element != kind.element:
         casts = {"i1": "uitofp" if kind.is_real else "zext", "i64": "sitofp", "double": "fptrunc"}
+        casts["float"] = "fpext"
         cast = Kind(kind.element, x.kind.width)
         x = code.emit(cast, f"{casts[x.kind.element]} {x} to {cast}")
     if x.kind.width != kind.width:

@@ -121,10 +121,9 @@ def _float(code: Code, x: Any) -> Any:
 def _int(code: Code, x: Any) -> Any:
     if not isinstance(x, Value):
         return int(x)
-    x = value_of(code, x)
-    return (
-        code.call(INT, "llvm.fptosi.sat.i64.f64", x) if x.kind == FLOAT else convert(code, x, INT)
-    )
+    if not (x := value_of(code, x)).kind.is_real:
+        return convert(code, x, INT)
+    return code.call(INT, "llvm.fptosi.sat.i64.f64", convert(code, x, FLOAT))
 
 
 @_means(language.polynomial)
@@ -172,7 +171,7 @@ def _varies(code: Code, x: Any) -> Any:
 
 @_means(language.packed)
 def _packed(code: Code, w: Tables) -> Tables:
-    return Tables(packed=code.target.lanes == 1)
+    return Tables(packed=code.target.lanes == 1 and not code.program)
 
 
 @_means(language.per_world)
@@ -198,8 +197,9 @@ def _is_lane(code: Code, w: Tables, lane: Any) -> Value:
 @_means(language.in_lane)
 def _in_lane(code: Code, x: Any, lane: Any) -> Any:
     def take(number: Value) -> Value:
-        one = code.emit(Kind(number.kind.element), f"extractelement {number}, {lane}")
-        return one if one.kind == FLOAT else code.emit(FLOAT, f"fpext {one} to double")
+        if number.kind.width > 1:
+            number = code.emit(Kind(number.kind.element), f"extractelement {number}, {lane}")
+        return convert(code, number, FLOAT)
 
     return fieldwise(take, x)
 
@@ -236,6 +236,8 @@ def _integers_at(code: Code, address: Any, length: Any) -> Table:
 
 @_means(language.table_at)
 def _table_at(code: Code, w: Tables, slot: Any, length: Any) -> Table:
+    if code.program:
+        return code.program.arena.table_at(code, slot, length)
     return Table(
         load(code, w.slots(code, ANYWHERE), slot)[0], length, Item(w.number(code)), ANYWHERE
     )
@@ -277,4 +279,24 @@ def _scatter(code: Code, w: Tables, number: Any, address: Any, stride: Any, last
 @_means(language.prefetch)
 def _prefetch(code: Code, address: Any) -> None:
     to_read, second_level, as_data = (Value(_INT32, flag) for flag in "021")
-    code.call(None, "llvm.prefetch.p0", pointer(code, address), to_read, second_level, as_data)
+    if not code.program:
+        code.call(None, "llvm.prefetch.p0", pointer(code, address), to_read, second_level, as_data)
+
+
+_ELEMENTS = {"float64": "double", "float32": "float", "int64": "i64", "int32": "i32", "bool": "i8"}
+
+
+@_means(language.read_as)
+def _read_as(code: Code, dtype: str, address: Any) -> Value:
+    kind = Kind(_ELEMENTS[dtype])
+    x = code.emit(kind, f"load {kind}, {pointer(code, address)}")
+    return convert(code, x, FLOAT) if kind.is_real else code.emit(FLOAT, f"sitofp {x} to double")
+
+
+@_means(language.write_as)
+def _write_as(code: Code, dtype: str, address: Any, value: Any) -> None:
+    kind, x = Kind(_ELEMENTS[dtype]), convert(code, value, FLOAT)
+    if dtype == "bool":
+        x = code.emit(kind, f"zext {truth(code, x)} to {kind}")
+    x = convert(code, x, kind) if kind.is_real or x.kind == kind else code.emit(kind, f"fptosi {x} to {kind}")
+    code.do(f"store {x}, {pointer(code, address)}")

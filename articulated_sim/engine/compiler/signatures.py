@@ -12,7 +12,6 @@ from articulated_sim.engine.compiler.workspace import (
     Item,
     Table,
     Tables,
-    W,
     shape_of,
 )
 from articulated_sim.engine.physics.language import Integers, Kernel, Matrix, Object, Vector
@@ -56,11 +55,11 @@ class Signature(NamedTuple):
         return Kind(f"{{{', '.join(map(str, kinds))}}}")
 
     def call(
-        self, code: Code, function: str, arguments: tuple[Any, ...], workspace: Value = W
+        self, code: Code, function: str, arguments: tuple[Any, ...], workspace: list[Value]
     ) -> tuple[Value, Any]:
         """Return the error, which is null if there was none, and the result."""
         values = registers(convert(code, arguments, tuple(self.parameters.values())))
-        listed = ", ".join(map(str, [workspace, *values]))
+        listed = ", ".join(map(str, [*workspace, *values]))
         returned = code.emit(self.returned, f"call {self.returned} {function}({listed})")
         indices = iter(range(len(list(leaves(self.result))) + 1))
 
@@ -82,6 +81,9 @@ def registers(value: Any) -> list[Value]:
 
 def call_stage(code: Code, kernel: Kernel, arguments: tuple[Any, ...], facts: Any) -> Any:
     w, *others = arguments
+    given = (Tables(w.packed), *others)
+    if code.program:
+        return w.program(code).call(code, kernel, given)
     target, number = (ONE_WORLD, FLOAT) if w.alone else (code.target, code.number)
     code.calls.add((kernel.name, w.alone, facts))
     cell = f'@"{kernel.name}.{target}.cell"'
@@ -89,7 +91,6 @@ def call_stage(code: Code, kernel: Kernel, arguments: tuple[Any, ...], facts: An
     function = code.emit(POINTER, f"load ptr, ptr {cell}")
     missing = code.error(RuntimeError, f"{kernel.name} is not linked: its `when` is wrong")
     code.fail_if(code.emit(BOOL, f"icmp eq {function}, null"), missing)
-    given = (Tables(w.packed), *others)
-    error, result = Signature.of(kernel, number).call(code, function.name, given, w.address(code))
+    error, result = Signature.of(kernel, number).call(code, function.name, given, [w.address(code)])
     code.fail_if(code.emit(BOOL, f"icmp ne {error}, null"), error)
     return result

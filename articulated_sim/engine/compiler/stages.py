@@ -20,13 +20,11 @@ def translate(kernel: Kernel, target: Target, *, checked: bool) -> tuple[str, li
     """Return the module's text, and each stage that it calls with the facts that hold there."""
     code, name = Code(target, "", checked=checked), f"{kernel.name}.{target}"
     try:
-        signature = Signature.of(kernel, code.number)
-        code.result = signature.returned.text
-        functions = [_function(code, kernel, signature, name)]
+        functions = [function_text(code, kernel, name, [W])]
         if kernel.is_entry:
             outer = Code(target, "ptr", checked=False)
             outer.globals = code.globals
-            functions.append(_for_python(outer, signature, name))
+            functions.append(_for_python(outer, Signature.of(kernel, code.number), name))
     except TypeError as error:  # in its signature, or what it returns
         where = kernel.function.__code__
         raise KernelError(f"{where.co_filename}:{where.co_firstlineno}: {error}") from error
@@ -34,7 +32,11 @@ def translate(kernel: Kernel, target: Target, *, checked: bool) -> tuple[str, li
     return "\n".join([*code.globals, *functions]), calls
 
 
-def _function(code: Code, kernel: Kernel, signature: Signature, name: str) -> str:
+def function_text(code: Code, kernel: Kernel, name: str, workspace: list[Value]) -> str:
+    """Return a kernel's function. It takes the `workspace`'s pointers before its parameters."""
+    signature = Signature.of(kernel, code.number)
+    code.result = signature.returned.text
+
     def parameter(kind: Any) -> Any:
         return code.new_value(kind) if isinstance(kind, Kind) else kind
 
@@ -43,7 +45,7 @@ def _function(code: Code, kernel: Kernel, signature: Signature, name: str) -> st
         if isinstance(value, Value) and value.kind == INT:
             value.quantity = f"{kernel.name}({label})"
     signature.give_back(code, expand(Flow(code), kernel.function, *arguments))
-    return code.define(name, [W, *registers(arguments)])
+    return code.define(name, [*workspace, *registers(arguments)])
 
 
 def _for_python(code: Code, signature: Signature, name: str) -> str:
@@ -74,7 +76,7 @@ def _for_python(code: Code, signature: Signature, name: str) -> str:
     ):
         flow.join(paths)
         thread = code.call(POINTER, "PyEval_SaveThread") if paths is forks[0] else None
-        flow.variables["outcome"] = signature.call(code, f'@"{name}"', tuple(arguments))
+        flow.variables["outcome"] = signature.call(code, f'@"{name}"', tuple(arguments), [W])
         if thread:
             code.call(None, "PyEval_RestoreThread", thread)
         ends += flow.leave()

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from enum import Enum, auto
 from functools import cache, cached_property
 from typing import Any, NamedTuple, get_args, get_origin, get_type_hints
 
@@ -19,6 +20,7 @@ from articulated_sim.engine.tables.workspace import SLOTS, TABLES
 from articulated_sim.engine.target import LANES
 
 W = Value(POINTER, "%w")
+WARP, WORD = 32, 8  # threads, and bytes
 
 # Tables in different regions never overlap, and no kernel writes to a constant one. Knowing that,
 # LLVM loads each number where it is used, and doesn't spill it on the way there.
@@ -37,15 +39,29 @@ def shape_of(annotation: Any, number: Kind) -> Any:
     return annotation(*(shape_of(field, number) for field in get_type_hints(annotation).values()))
 
 
+class Spacing(Enum):
+    """How the fields of a table lie."""
+
+    PACKED = auto()  # end to end, as in NumPy
+    WORDS = auto()  # each in a word of its own
+    WARP = auto()  # each beside the same field of the warp's other threads
+
+
 @dataclass(frozen=True)
 class Item:
-    """What a table holds. Its fields lie end to end, as in NumPy."""
+    """What a table holds."""
 
     shape: Any
+    spacing: Spacing = Spacing.PACKED
+
+    def room(self, kind: Kind) -> int:
+        if self.spacing is Spacing.WORDS:
+            return WORD
+        return kind.size * (WARP if self.spacing is Spacing.WARP else 1)
 
     @cached_property
     def size(self) -> int:
-        return sum(kind.size for kind in leaves(self.shape))
+        return sum(map(self.room, leaves(self.shape)))
 
 
 class Table(NamedTuple):
@@ -84,6 +100,9 @@ class Tables:
         """Return the workspace as a table of addresses and lengths."""
         return Table(self.address(code), len(TABLES), Item((POINTER, INT)), region)
 
+    def program(self, code: Code) -> Any:
+        return code.program.companion if self.alone else code.program
+
     def number(self, code: Code) -> Kind:
         return Kind("double", LANES) if self.packed else FLOAT if self.alone else code.number
 
@@ -92,6 +111,8 @@ class Tables:
             return Value(self.number(code), "zeroinitializer")
         if name not in TABLES:
             raise AttributeError(f"the workspace has no table {name!r}")
+        if code.program:
+            return self.program(code).arena.attribute(code, name)
         declared = TABLES[name]
         packs = self.packed and declared.per in ("coordinate", "parameter")
         own = self.number(code) if packs or self.alone else code.number
@@ -133,18 +154,29 @@ def _places(code: Code, table: Table, index: Any) -> list[Value]:
     start, offset, places = _address(code, table, checked(code, index, table.length)), 0, []
     for kind in leaves(table.item.shape):
         step = f"getelementptr inbounds i8, {start}, i64 {offset}"
-        places.append(code.emit(POINTER, step) if offset else start)
-        offset += kind.size
+        place = code.emit(POINTER, step) if offset else start
+        places.append(lane_shift(code, place, kind) if table.item.spacing is Spacing.WARP else place)
+        offset += table.item.room(kind)
     return places
 
 
-def _marks(region: str, *, loads: bool) -> str:
+def lane_shift(code: Code, place: Value, kind: Kind) -> Value:
+    """Move a thread's place among a warp's numbers to its place among fields of another size."""
+    if kind.size == code.number.size:
+        return place
+    address = code.emit(INT, f"ptrtoint {W} to i64")
+    further = binary(code, "and_", address, WARP * code.number.size - 1)
+    return code.emit(POINTER, f"getelementptr inbounds i8, {place}, {further}")
+
+
+def _marks(kind: Kind, region: str, *, loads: bool) -> str:
+    align = f"align {min(kind.size, WORD)}"
     if region == CONSTANT:
-        return "align 8, !invariant.load !{}" if loads else "align 8"
+        return f"{align}, !invariant.load !{{}}" if loads else align
     if region == ANYWHERE:
-        return "align 8"
-    kind = f'!{{!"{region}", !{{!"tables"}}, i64 0}}'
-    return f"align 8, !tbaa !{{{kind}, {kind}, i64 0}}"
+        return align
+    name = f'!{{!"{region}", !{{!"tables"}}, i64 0}}'
+    return f"{align}, !tbaa !{{{name}, {name}, i64 0}}"
 
 
 def row(code: Code, grid: Grid, index: Any) -> Table:
@@ -153,11 +185,16 @@ def row(code: Code, grid: Grid, index: Any) -> Table:
 
 
 def load(code: Code, table: Table, index: Any) -> Any:
-    places, marks = iter(_places(code, table, index)), _marks(table.region, loads=True)
-    return fieldwise(lambda k: code.emit(k, f"load {k}, {next(places)}, {marks}"), table.item.shape)
+    places = iter(_places(code, table, index))
+
+    def field(kind: Kind) -> Value:
+        marks = _marks(kind, table.region, loads=True)
+        return code.emit(kind, f"load {kind}, {next(places)}, {marks}")
+
+    return fieldwise(field, table.item.shape)
 
 
 def store(code: Code, table: Table, index: Any, value: Any) -> None:
     values = leaves(convert(code, value, table.item.shape))
     for each, place in zip(values, _places(code, table, index), strict=True):
-        code.do(f"store {each}, {place}, {_marks(table.region, loads=False)}")
+        code.do(f"store {each}, {place}, {_marks(each.kind, table.region, loads=False)}")

@@ -209,3 +209,12 @@ def scatter(w: Any, number: Number, address: int, stride: int, last: int) -> Non
 
 def prefetch(address: int) -> None:
     """Start to bring an address into the second-level cache. It need not be valid."""
+
+
+def read_as(dtype: str, address: int) -> float:
+    """Read one element of a user's array. `dtype` is a constant, such as "int32"."""
+    return 0.0
+
+
+def write_as(dtype: str, address: int, value: float) -> None:
+    """Write where `read_as` reads."""

@@ -80,6 +80,15 @@ class Memory(Workspace):
         )
         self.address = int(self._index.ctypes.data)
 
+    @classmethod
+    def bare(
+        cls, tables: Mapping[str, Any], counts: Mapping[str, int], target: Target = ONE_WORLD
+    ) -> Memory:
+        """Return memory with these shared tables and sizes of scratch. All others are empty."""
+        sizes = {table.per: 0 for table in TABLES.values()}
+        sizes |= {TABLES[name].per: len(table) for name, table in tables.items()}
+        return cls(sizes | dict(counts), target, tables)
+
     def _room(self, table: Table) -> int:
         return padded(self.count) if table.per == "coordinate" else self.counts[table.per]
 

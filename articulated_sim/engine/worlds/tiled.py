@@ -11,8 +11,9 @@ from typing import Any
 
 import numpy as np
 
+from articulated_sim.engine import inputs
 from articulated_sim.engine.calls.answers import Question
-from articulated_sim.engine.calls.rollouts import Tape, surely_finite
+from articulated_sim.engine.calls.rollouts import Tape
 from articulated_sim.engine.inputs import Mask
 from articulated_sim.engine.progress import Progress, run_in_calls
 from articulated_sim.engine.settings import Settings
@@ -43,11 +44,14 @@ class TiledWorlds(Worlds):
         self, model: Model, settings: Settings, count: int, dtype: Any, threads: int
     ) -> None:
         super().__init__(model, settings, (count,), dtype)
-        target = target_for(self.world.layout, self.dtype)
-        self.tiles = tiles = Tiles(self.world, count, target, threads)
+        self.tiles = tiles = self._new_tiles(threads)
         self.state, self._epoch, self._steps = tiles.tables, 0.0, 0
         self._settled = tiles.state[:2].copy() if len(self.world.memory.rows) else None
         self._reported = np.zeros(count, bool)
+
+    def _new_tiles(self, threads: int) -> Tiles:
+        target = target_for(self.world.layout, self.dtype)
+        return Tiles(self.world, self.count, target, threads, target.width)
 
     @property
     def time(self) -> float:
@@ -129,15 +133,19 @@ class TiledWorlds(Worlds):
 
     def compile(self) -> None:
         self.accept()
+        self._prepare()
+
+    def _prepare(self) -> None:
         self.tiles.compile()
 
     def play(self, tape: Tape, progress: Progress) -> None:
         wrenches = self.tiles.varied.get("link_wrenches", np.zeros((0, 6)))
         given = self.tiles.state[: len(INPUTS)], wrenches, *self.tiles.actuated.values()
-        if not all(map(surely_finite, given)):
+        if not all(map(inputs.surely_finite, given)):
             refuse_not_finite(self.world.model, self.state.__getitem__, wrenches)
-        self.compile()
+        self.accept()
         self._settle_written()
+        self._prepare()
         stride = max(1, _FIRST_CALL // self.tiles.work)
         run_in_calls(partial(self._advance, tape, self._steps), tape.steps, stride, progress)
 
@@ -274,7 +282,7 @@ class TiledWorlds(Worlds):
         self.accept()
         tables = self.tiles.copy_tables()
         if self._settled is not None:
-            tables |= zip(_SETTLED, self._settled.copy(), strict=True)
+            tables |= zip(_SETTLED, np.array(self._settled), strict=True)
         alone = {index: self.load(index).snapshot() for index in self.alone}
         when: dict[str, Any] = {"time": self.time, "steps": self._steps}
         return replace(self._start, **when, tables=tables, worlds=self.count, alone=alone)
@@ -295,7 +303,8 @@ class TiledWorlds(Worlds):
 
     def reset(self, chosen: Mask) -> None:
         self._write(chosen, self._start.tables)
-        self._reported[chosen] = False
+        if self._reported.any():
+            self._reported[chosen] = False
 
     def _write(self, chosen: Mask, tables: dict[str, Array]) -> None:
         if "link_wrenches" in self.tiles.varied or np.any(tables.get("link_wrenches", 0.0)):

@@ -42,15 +42,15 @@ class Tiles:
         work: Coordinates in all tiles. A step of one takes about 0.2 microseconds.
     """
 
-    def __init__(self, world: World, worlds: int, target: Target, threads: int) -> None:
-        single, tiles = world.memory, math.ceil(worlds / target.width)
-        self.worlds, self.lanes, self.work = worlds, target.width, tiles * max(single.count, 1)
+    def __init__(self, world: World, worlds: int, target: Target, threads: int, lanes: int) -> None:
+        single, tiles = world.memory, math.ceil(worlds / lanes)
+        self.worlds, self.lanes, self.work = worlds, lanes, tiles * max(single.count, 1)
         self._target, self._layout, self._threads = target, world.layout, min(threads, tiles)
         self._laws = {name: values.copy() for name, values in laws_of(single).items()}
         self._shared = {"options": single.options.copy(), "charted": single.charted.copy()}
         self._shared["options"]["sink"] = SINKS[target.number]
-        self.state = np.empty((len(STATE), worlds, single.count), target.number)
-        each = np.zeros((len(ACTUATOR_STATE), worlds, len(single.actuators)), target.number)
+        self.state = self.zeros((len(STATE), worlds, single.count), target.number)
+        each = self.zeros((len(ACTUATOR_STATE), worlds, len(single.actuators)), target.number)
         self.actuated = dict(zip(ACTUATOR_STATE, each, strict=True)) if each.size else {}
         self.tables = dict(zip(STATE, self.state, strict=True)) | self.actuated
         self.varied: dict[str, Array] = {}
@@ -61,12 +61,15 @@ class Tiles:
         self.write_tables(np.ones(worlds, bool), world.snapshot().tables)
         self.vary({})
 
+    def zeros(self, shape: tuple[int, ...], dtype: Any) -> Any:
+        """Return a new array where the worlds are kept."""
+        return aligned_zeros(math.prod(shape), np.dtype(dtype)).reshape(shape)
+
     def _allocate(self, contacts: int) -> None:
         self._workers = [self._workspace(contacts) for _ in range(self._threads)]
         self._kernels: list[Any] = []
-        self._places, shape = self._workers[0].places, (len(self.clocks), -1, self.lanes)
-        size = len(self.clocks) * self._workers[0].memory.size
-        self.memories = aligned_zeros(size, self.state.dtype).reshape(shape)
+        self._places, numbers = self._workers[0].places, len(self._workers[0].memory)
+        self.memories = self.zeros((len(self.clocks), numbers, self.lanes), self.state.dtype)
         self._own = self._addresses(self.memories)
 
     def _make_room(self, contacts: int) -> None:
@@ -212,14 +215,14 @@ class Tiles:
 
     def copy_tables(self) -> dict[str, Array]:
         """Return the `STATE` and `MEMORY` tables, in a form that doesn't depend on the lanes."""
-        tables = {name: rows.copy() for name, rows in self.tables.items()}
+        tables = {name: np.array(rows) for name, rows in self.tables.items()}
         tables["link_wrenches"] = np.zeros((self.worlds, len(self._layout.link_bodies), 6))
-        tables["link_wrenches"] += self.varied.get("link_wrenches", 0.0)
+        tables["link_wrenches"][:] = self.varied.get("link_wrenches", 0.0)
         counts = self._workers[0].counts | {"contact": self._contacts_kept()}
         for name, place in self._places.items():
             length = (place.stop - place.start) // math.prod(_ITEMS[name])
             rows = self.remembered(name).reshape(self.worlds, length, *_ITEMS[name])
-            tables[name] = rows[:, : counts[TABLES[name].per]].copy()
+            tables[name] = np.array(rows[:, : counts[TABLES[name].per]])
         return tables
 
     def _contacts_kept(self) -> int:

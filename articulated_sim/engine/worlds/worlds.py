@@ -97,6 +97,9 @@ class Worlds(ABC):
     @abstractmethod
     def reset(self, chosen: Mask) -> None: ...
 
+    def diverged(self) -> Any:
+        return self.remembered("failed")[..., 0] > 0
+
     def each(self, compute: Callable[[World], Any]) -> list[Any]:
         """Return ``compute(world)`` for each world."""
         self.accept()

@@ -16,6 +16,7 @@ from articulated_sim.engine.physics.collision.pairs import touch_pair
 from articulated_sim.engine.physics.collision.planes import approach_plane, touch_planes
 from articulated_sim.engine.physics.language import (
     anywhere,
+    by_precision,
     companion,
     entry,
     in_lane,
@@ -58,7 +59,7 @@ def _touch_by_lane(w: Workspace, a: int, b: int, near: Number) -> None:
 @inline
 def _touch(w: Workspace, a: int, b: int, near: Number) -> None:
     first = w.contact_count[0]
-    if lane_count(w) == 1:
+    if lane_count(w) == 1 and by_precision(w.zero, 1.0, 0.0):  # the search needs float64
         touch_pair(w, a, b)
     else:
         _touch_by_lane(w, a, b, near)
