@@ -87,8 +87,8 @@ def test_turtlebot_sees_its_world(shared_data):
             assert seen(sim.read(name)) == approx(expected, abs=0.04 if sensor == lidar else 1e-6)
 
 
-def test_no_sensor_of_the_corpus_is_lost(corpus):
-    found = [model for model in corpus.values() if isinstance(model, asim.Model)]
+def test_no_sensor_of_the_corpus_is_lost(corpus_models):
+    found = corpus_models.values()
     assert sum(len(model.sensors) for model in found) > 150
     assert not [x for model in found for x in warnings_of(model)]
 

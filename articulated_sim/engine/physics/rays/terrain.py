@@ -94,10 +94,7 @@ def through_terrain(w: Workspace, field: SightShape, ray: Ray, reach: Number) ->
         origin,
     )
     for lane in range(lane_count(w)):
-        if lane_count(w) == 1:
-            if start <= stop:
-                distance, normal = _march(w, field, course)
-        elif anywhere(is_lane(w, lane) & (start <= stop)):
+        if anywhere(is_lane(w, lane) & (start <= stop)):
             own = _march(w, field, in_lane(course, lane))
             distance, normal = where(is_lane(w, lane), own, (distance, normal))
     return distance, scale * normal
