@@ -3,6 +3,7 @@
 import math
 import pickle
 from pathlib import Path
+from xml.etree import ElementTree
 
 import mujoco
 import numpy as np
@@ -87,10 +88,15 @@ def test_turtlebot_sees_its_world(shared_data):
             assert seen(sim.read(name)) == approx(expected, abs=0.04 if sensor == lidar else 1e-6)
 
 
-def test_no_sensor_of_the_corpus_is_lost(corpus_models):
-    found = corpus_models.values()
-    assert sum(len(model.sensors) for model in found) > 150
-    assert not [x for model in found for x in warnings_of(model)]
+def test_no_sensor_of_the_corpus_is_lost(shared_data):
+    total = 0
+    for path in (shared_data / "urdf").glob("*.urdf"):
+        if b"<sensor " in path.read_bytes():
+            given = ElementTree.parse(path).findall("gazebo/sensor")
+            count = sum(max(len(sensor.findall("camera")), 1) for sensor in given)
+            model, total = asim.load(path), total + count
+            assert (len(model.sensors), warnings_of(model)) == (count, []), path.name
+    assert total > 100
 
 
 FIELDS = {
@@ -118,10 +124,21 @@ def test_mjcf_sensors_agree_with_mujoco_in_motion(seed):
             expected = np.roll(expected, -1) * np.sign(expected[0])
         assert_allclose(getattr(sim.read(name), field), expected, atol=1e-10, err_msg=name)
         assert_allclose(getattr(batch.read(name), field)[1], expected, atol=1e-10, err_msg=name)
-    for name in "plain", "lens":
-        expected = data.sensor(f"of_{name}").data.reshape(6, 8)
-        assert_allclose(sim.read(name).depth, np.where(expected < 0, np.inf, expected), rtol=1e-5)
-    assert {x[1] for x in warnings_of(model)} == {"of_plain", "of_lens", "relative", "compass"}
+    assert_allclose(sim.read("plain").depth.ravel(), data.sensor("of_plain").data, rtol=1e-5)
+    assert {x[1] for x in warnings_of(model)} == {"of_plain", "relative", "compass"}
+
+
+def test_an_mjcf_lens_has_the_frustum_of_mujocos_renderer():
+    theirs = mujoco.MjModel.from_xml_path(str(CASES / "arm.xml"))
+    scene, view = mujoco.MjvScene(theirs, 1), mujoco.MjvCamera()
+    view.type, view.fixedcamid = mujoco.mjtCamera.mjCAMERA_FIXED, theirs.camera("lens").id
+    mujoco.mjv_updateCamera(theirs, mujoco.MjData(theirs), view, scene)
+    eye, ours = scene.camera[0], asim.load(CASES / "arm.xml").sensor("lens")
+    left, right = eye.frustum_center - eye.frustum_width, eye.frustum_center + eye.frustum_width
+    corners = [(left, right), (-eye.frustum_top, -eye.frustum_bottom), (eye.frustum_near,) * 2]
+    pixels = ours.intrinsics @ corners / eye.frustum_near
+    assert_allclose(pixels[:2], [(-0.5, 7.5), (-0.5, 5.5)], atol=1e-5)  # MuJoCo's are in float32
+    assert ours.range_min == approx(eye.frustum_near)
 
 
 def test_mjcf_touch_agrees_with_mujoco_at_rest():

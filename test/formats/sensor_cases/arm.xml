@@ -40,7 +40,6 @@
     <jointpos name="jointpos" joint="elbow"/>
     <jointvel name="jointvel" joint="lift"/>
     <rangefinder name="of_plain" camera="plain" data="depth"/>
-    <rangefinder name="of_lens" camera="lens" data="depth"/>
     <framepos name="relative" objtype="site" objname="tip" reftype="site" refname="mount"/>
     <magnetometer name="compass" site="tip"/>
   </sensor>

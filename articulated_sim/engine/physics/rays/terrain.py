@@ -94,7 +94,8 @@ def through_terrain(w: Workspace, field: SightShape, ray: Ray, reach: Number) ->
         origin,
     )
     for lane in range(lane_count(w)):
-        if anywhere(is_lane(w, lane) & (start <= stop)):
-            own = _march(w, field, in_lane(course, lane))
-            distance, normal = where(is_lane(w, lane), own, (distance, normal))
+        own = is_lane(w, lane) if lane_count(w) > 1 else True
+        if anywhere(own & (start <= stop)):
+            found = _march(w, field, in_lane(course, lane))
+            distance, normal = where(own, found, (distance, normal))
     return distance, scale * normal
