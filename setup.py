@@ -31,6 +31,7 @@ ROS_WHEELS = [
 EXTRAS = {
     "bridge": ["rosbags>=0.11"],
     "cad": ["cascadio>=0.1.1"],
+    "cuda": ["cuda-bindings>=12.8", "array-api-compat>=1.11"],
     "decomposition": ["coacd>=1.0.5"],
     "gym": ["gymnasium>=1.1"],
     "heightmap": ["pillow>=9.1"],
@@ -45,6 +46,7 @@ EXTRAS = {
 TEST = [
     *(package for extra in EXTRAS.values() for package in extra),
     *(f"{package}; sys_platform == 'linux'" for package in ROS_WHEELS),
+    "nvidia-cuda-nvcc>=13; sys_platform == 'linux'",  # ptxas, and the driver's header with it
     "colcon-bash",
     "colcon-ros",
     "pytest",

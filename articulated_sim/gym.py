@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from itertools import pairwise
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -36,8 +37,43 @@ def _action_bounds(batch: Batch, control: str, axes: Sequence[str]) -> Array:
     return np.outer((-1, 1), [getattr(dof, bound) for dof in dofs])
 
 
+class _Library:
+    """The array library in which `observe` answers: NumPy, or one that keeps arrays on a GPU."""
+
+    def __init__(self, observations: Any) -> None:
+        self.xp: Any = np
+        if inputs.on_device(observations):
+            compat = require("array_api_compat", purpose="An environment on a GPU", extra="cuda")
+            if compat.is_array_api_obj(observations):
+                self.xp = compat.array_namespace(observations)
+                self._device = compat.device(observations)
+        self.real = "float64" if self.xp is np else "float32"
+
+    def array(self, values: Any, dtype: str) -> Any:
+        """Return a copy, since the values may be a view of the batch."""
+        if self.xp is np:
+            return np.array(values, dtype)
+        if inputs.on_device(values):
+            values = self.xp.from_dlpack(values)
+        return self.xp.asarray(
+            values, dtype=getattr(self.xp, dtype), device=self._device, copy=True
+        )
+
+
+def _runs(columns: Sequence[int]) -> list[tuple[slice, slice]]:
+    """Pair slices of the columns with slices of the actions. A GPU writes slices in place."""
+    starts = [k for k, column in enumerate(columns) if not k or column != columns[k - 1] + 1]
+    return [
+        (slice(columns[first], columns[stop - 1] + 1), slice(first, stop))
+        for first, stop in pairwise([*starts, len(columns)])
+    ]
+
+
 class BatchEnv(gymnasium.vector.VectorEnv[Any, Any, Any]):
     """A vector environment with one sub-environment for each world of a batch.
+
+    If `observe` returns an array of PyTorch, JAX or CuPy on a GPU, then so are the actions, masks
+    and results, and "final_obs" is one array with a row for each world.
 
     Args:
         batch: The worlds.
@@ -84,7 +120,7 @@ class BatchEnv(gymnasium.vector.VectorEnv[Any, Any, Any]):
                 "There is no axis to act on. Give axes, or a model with drives or actuators."
             )
         index = batch.model.actuator_index if control == "controls" else batch.model.dof_index
-        self._columns = [index(axis) for axis in self.axes]
+        self._runs = _runs([index(axis) for axis in self.axes])
         self._substeps = inputs.count(substeps, "substeps", least=1)
         self._max_steps = (
             np.inf if max_steps is None else inputs.count(max_steps, "max_steps", least=1)
@@ -98,13 +134,15 @@ class BatchEnv(gymnasium.vector.VectorEnv[Any, Any, Any]):
         bounds = _action_bounds(batch, control, self.axes)
         for bound, given in zip(bounds, action_range or (), strict=False):
             inputs.assign(bound, given, "action_range")
-        self._bounds = bounds.astype(np.float32)
+        self._library = library = _Library(observe(batch))
+        self._bounds = [library.array(bound, "float32") for bound in bounds]
         box, batched = gymnasium.spaces.Box, gymnasium.vector.utils.batch_space
-        self.single_action_space = box(*self._bounds)
-        self.single_observation_space = box(-np.inf, np.inf, self._observations().shape[1:])
+        self.single_action_space = box(*bounds.astype(np.float32))
+        self.single_observation_space = box(-np.inf, np.inf, tuple(self._observations().shape[1:]))
         self.action_space = batched(self.single_action_space, self.num_envs)
         self.observation_space = batched(self.single_observation_space, self.num_envs)
-        self._ages, self._ended = np.zeros(self.num_envs, int), np.zeros(self.num_envs, bool)
+        self._ages = library.array(np.zeros(self.num_envs), "int32")
+        self._none = self._ended = self._ages != 0
 
     def _default_axes(self) -> list[str]:
         if self._control == "controls":
@@ -117,50 +155,57 @@ class BatchEnv(gymnasium.vector.VectorEnv[Any, Any, Any]):
             and (joint.type != "free" if self._control == "applied_efforts" else dof.drive)
         ]
 
-    def _rows(self, values: ArrayLike, dtype: Any, source: str, rank: int | None = 1) -> Any:
-        rows = np.array(values, dtype)  # a copy, since it may be a view of the batch
+    def _rows(self, values: ArrayLike, dtype: str, source: str, rank: int | None = 1) -> Any:
+        rows = self._library.array(values, dtype)
         if rows.shape[:rank] != (self.num_envs,):
             raise InputError(
-                f"{source} returned shape {rows.shape}. Give a row for each of {self.num_envs}."
+                f"{source} returned shape {tuple(rows.shape)}. Give a row for each of {self.num_envs}."
             )
         return rows
 
     def _observations(self) -> Array:
-        return self._rows(self._observe(self.batch), np.float32, "observe")
+        return self._rows(self._observe(self.batch), "float32", "observe")
 
     def _restart(self, mask: Mask) -> None:
         self.batch.reset(mask)
-        self._ages[mask], self._ended[mask] = 0, False
+        self._ages, self._ended = self._ages * ~mask, self._ended & ~mask
         if self._randomize:
             self._randomize(self.batch, mask, self.np_random)
 
     def reset(self, *, seed: int | None = None, options: Any = None) -> tuple[Any, dict[str, Any]]:
         """Start all episodes, or those in ``options["reset_mask"]``."""
         super().reset(seed=seed)
-        self._restart(inputs.mask((options or {}).get("reset_mask"), (self.num_envs,)))
+        mask = inputs.mask((options or {}).get("reset_mask"), (self.num_envs,))
+        self._restart(self._library.array(mask, "bool"))
         return self._observations(), {}
 
     def step(self, actions: ArrayLike) -> tuple[Any, Any, Any, Any, dict[str, Any]]:
         """Apply an action (worlds, axes) for `substeps` steps."""
-        batch, late = self.batch, self._ended & (self._mode is _Autoreset.NEXT_STEP)
-        actions = inputs.finite(actions, (self.num_envs, len(self.axes)), "The action")
-        getattr(batch, self._control)[:, self._columns] = actions = np.clip(actions, *self._bounds)
+        batch, library, xp = self.batch, self._library, self._library.xp
+        late = self._ended & (self._mode is _Autoreset.NEXT_STEP)
+        actions = inputs.finite_anywhere(actions, (self.num_envs, len(self.axes)), "The action")
+        actions = xp.clip(library.array(actions, library.real), *self._bounds)
+        given = inputs.beside(batch.positions, actions, "The action")
+        for columns, own in self._runs:
+            getattr(batch, self._control)[:, columns] = given[:, own]
         batch.step(self._substeps)
-        self._ages += 1
-        rewards = self._rows(self._reward(batch, actions), float, "reward", None)
-        ends = self._terminate(batch) if self._terminate else np.zeros(self.num_envs)
-        terminated = self._rows(ends, bool, "terminate", None) & ~late
-        diverged = batch.diverged & ~late
+        self._ages = self._ages + 1
+        rewards = self._rows(self._reward(batch, actions), library.real, "reward", None)
+        ends = self._terminate(batch) if self._terminate else self._none
+        terminated = self._rows(ends, "bool", "terminate", None) & ~late
+        diverged = library.array(batch.diverged, "bool") & ~late
         truncated = (diverged | (self._ages >= self._max_steps)) & ~late
         info = {"diverged": diverged, "_diverged": diverged} if diverged.any() else {}
         self._ended = terminated | truncated
         if late.any():
-            rewards[late] = 0.0
+            rewards = xp.where(late, 0.0, rewards)
             self._restart(late)
         if self._mode is _Autoreset.SAME_STEP and self._ended.any():
-            ended, final = self._ended.copy(), np.full(self.num_envs, None)
-            for world, row in zip(np.flatnonzero(ended), self._observations()[ended], strict=True):
-                final[world] = row
+            ended, final = self._ended, self._observations()
+            if xp is np:
+                rows, final = final[ended], np.full(self.num_envs, None)
+                for world, row in zip(np.flatnonzero(ended), rows, strict=True):
+                    final[world] = row
             last: Any = {"final_obs": final, "_final_obs": ended, "final_info": info}
             info = {**last, "_final_info": ended}
             self._restart(ended)
@@ -185,6 +230,8 @@ class WorldEnv(gymnasium.Env[Any, Any]):
 
     def step(self, action: ArrayLike) -> tuple[Any, float, bool, bool, dict[str, Any]]:
         """Apply an action."""
-        seen, rewards, terminated, truncated, info = self._vector.step(np.asarray(action)[None])
+        seen, rewards, terminated, truncated, info = self._vector.step(
+            inputs.numbers(action, "The action")[None]
+        )
         info = {"diverged": True} if info else {}
         return seen[0], float(rewards[0]), bool(terminated[0]), bool(truncated[0]), info

@@ -85,7 +85,9 @@ class Batch(Controls):
 
     def _options(self) -> dict[str, Any]:
         options = {key: value for key, value in super()._options().items() if key != "backend"}
-        return options | {key: getattr(self, key) for key in ("worlds", "threads", "dtype", "device")}
+        return options | {
+            key: getattr(self, key) for key in ("worlds", "threads", "dtype", "device")
+        }
 
     def __getstate__(self) -> dict[str, Any]:
         stored = {"version": VERSION, "model": self.model, "options": self._options()}

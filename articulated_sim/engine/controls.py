@@ -283,7 +283,11 @@ class Controls(Perception, Derivatives):
     def numpy(self, name: str) -> Array:
         """Return a copy on the host of an array such as "positions" or "parameters.damping"."""
         group, _, field = str(name).rpartition(".")
-        owner = getattr(self, inputs.choice(group, ("parameters", "tendons"), "group")) if group else self
+        owner = (
+            getattr(self, inputs.choice(group, ("parameters", "tendons"), "group"))
+            if group
+            else self
+        )
         known = [key for key in dir(owner) if not key.startswith("_")]
         if not hasattr(array := getattr(owner, inputs.choice(field, known, "array")), "__array__"):
             raise InputError(f'{name} is not an array. Name one, such as "positions".')

@@ -91,6 +91,13 @@ def finite(value: Any, shape: tuple[int, ...], what: str) -> Array:
     return array
 
 
+def finite_anywhere(value: Any, shape: tuple[int, ...], what: str) -> Any:
+    """Do as `finite`, but leave an array that is on a GPU where it is."""
+    array = _known(value)
+    fits = on_device(array) and array.shape == shape and surely_finite(array)
+    return array if fits else finite(array, shape, what)
+
+
 def for_each(value: Any, worlds: tuple[int, ...], shape: tuple[int, ...], what: str) -> Any:
     """Return an item for each world, from one of that shape, one for each, or None."""
     if value is None:

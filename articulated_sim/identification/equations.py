@@ -98,7 +98,9 @@ class Recordings:
                 )
         return Equations(*map(np.concatenate, zip(*parts, strict=True)))
 
-    def _part(self, number: int, motion: signals.Motion, efforts: Array, unknowns: Unknowns) -> Equations:
+    def _part(
+        self, number: int, motion: signals.Motion, efforts: Array, unknowns: Unknowns
+    ) -> Equations:
         machine, times = self._machine, motion.times
         state = np.zeros((3, len(times), len(machine.axes)))
         state[0] = [self._hold.get(name, 0.0) for name in machine.names]
@@ -109,13 +111,17 @@ class Recordings:
         rows = slice(None, None, max(int(rate / (4 * self.cutoff)), 1))
         sides = measured, dynamics.efforts, dynamics.slopes, dynamics.resting
         filtered = (signals.low_pass(side, self.cutoff, rate)[rows] for side in sides)
-        return Equations(np.full(len(times), number)[rows], times[rows], *filtered, *state[1:, rows])
+        return Equations(
+            np.full(len(times), number)[rows], times[rows], *filtered, *state[1:, rows]
+        )
 
     def findings(self) -> Iterator[Finding]:
         model = self._machine.model
         for log in self._logs:
             if log.unused:
-                text = f"Nothing in the model matches its {listed(log.unused)}, so that is not used."
+                text = (
+                    f"Nothing in the model matches its {listed(log.unused)}, so that is not used."
+                )
                 yield Finding("log_unused", Severity.WARNING, log.name, text)
             for k in self._moving:
                 limit, positions = model.dofs[k].limit, log.positions[:, k]

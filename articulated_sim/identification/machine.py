@@ -83,7 +83,9 @@ class Machine:
         names, axes = body.names, body.independent_axes(preference)
         self.axes = [k for k in axes if k < len(model.dofs) and names[k] not in balls]
         free = {name for j in model.all_joints if j.type is JointType.FREE for name in j.dof_names}
-        if loose := [k for k in axes if k not in self.axes and (names[k] in free or not body.looped)]:
+        if loose := [
+            k for k in axes if k not in self.axes and (names[k] in free or not body.looped)
+        ]:
             raise InputError(
                 f"{names[loose[0]]!r} moves with no hinge or slide whose effort could be logged. "
                 "Fix the base, as with floating=False or --fixed, and leave out loose parts."
@@ -97,7 +99,9 @@ class Machine:
             unlimited = {name: replace(d, limit=Limit()) for name, d in dofs if not d.limit.locked}
             self._mechanism = Mechanism(model.with_dofs(unlimited), driven=self.names)
 
-    def unknowns(self, groups: Collection[str], payload: str | None, axes: Sequence[int]) -> Unknowns:
+    def unknowns(
+        self, groups: Collection[str], payload: str | None, axes: Sequence[int]
+    ) -> Unknowns:
         """Return those of the links that move and have a mass, and of the laws of `axes`."""
         links = enumerate(self.model.links if "inertia" in groups else ())
         names = [x.name for k, x in links if x.inertia.mass and self._body.carriers(k).any()]
@@ -117,7 +121,9 @@ class Machine:
         self._mechanism.reset()
         states = []
         for time, positions, velocities, accelerations in zip(*motion, strict=True):
-            pose = self._mechanism.solve(positions, velocities=velocities, accelerations=accelerations)
+            pose = self._mechanism.solve(
+                positions, velocities=velocities, accelerations=accelerations
+            )
             if pose.blame:
                 raise InputError(
                     f"At {time:.3f} s the loops cannot take the positions. {pose.blame.message} "
@@ -140,7 +146,9 @@ class Machine:
         resisted = np.einsum("lk,ltk,tka->ta", unknowns.coefficients, laws, gearing)
         for k, dof in enumerate(self.model.dofs):
             if spring := dof.spring:
-                resisted += spring.stiffness * (whole.positions[:, k, None] - spring.rest) * gearing[:, k]
+                resisted += (
+                    spring.stiffness * (whole.positions[:, k, None] - spring.rest) * gearing[:, k]
+                )
         by_laws = [(laws[law, :, k, None] * gearing[:, k])[..., None] for law, k in unknowns.laws]
         slopes = np.concatenate([inertial[..., 1:], *by_laws], axis=2)
         resting = 1 - abs(sliding[:, self.axes])

@@ -59,7 +59,9 @@ def stretches(
         even, covered = np.empty((len(grid), columns.shape[1])), np.ones(len(grid), bool)
         for k, (own, rows) in enumerate(samples):
             values = columns[run, k][known[run, k]][rows]
-            even[:, k] = np.interp(grid, own, np.unwrap(values) if k < len(turns) and turns[k] else values)
+            even[:, k] = np.interp(
+                grid, own, np.unwrap(values) if k < len(turns) and turns[k] else values
+            )
             covered &= np.diff(own)[np.searchsorted(own[1:-1], grid, side="right")] <= longest_gap
         for part in np.split(np.arange(len(grid)), np.flatnonzero(np.diff(covered)) + 1):
             if len(part) >= _FEWEST and covered[part[0]]:

@@ -43,9 +43,7 @@ def _prefetch_span(start: int, size: int) -> None:
 
 
 @stage
-def transfer(
-    w: Workspace, channels: Integers, when: int, world: int, last: int, step: int
-) -> None:
+def transfer(w: Workspace, channels: Integers, when: int, world: int, last: int, step: int) -> None:
     """Move the numbers of the channels that are due, for the lanes from `world` on."""
     for c in range(len(channels)):
         if channels[c, 0] != when:

@@ -99,7 +99,9 @@ def checked_tape(
     for name in record:
         shape = (*like.shape[:-1], steps, len(names(name)))
         outputs[name] = (
-            np.empty_like(like, shape=shape, order="C") if out is None else checked_out(out, name, shape, like)
+            np.empty_like(like, shape=shape, order="C")
+            if out is None
+            else checked_out(out, name, shape, like)
         )
     return Tape(steps, fed, outputs)
 

@@ -68,7 +68,9 @@ class Arena:
                 self._places[name], self._shared_size = self._shared_size, self._shared_size + size
         for name in set(names) - set(self._wholes):
             part, whole = (getattr(memory, n).ctypes.data for n in (name, _whole(name)))
-            self._places[name] = self._places[_whole(name)] + (part - whole if self._length(name) else 0)
+            self._places[name] = self._places[_whole(name)] + (
+                part - whole if self._length(name) else 0
+            )
         self.companion = Arena(memory.companions[0], self) if memory.companions else None
         self.own_size = (self.companion or self).own_size
 

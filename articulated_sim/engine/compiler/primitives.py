@@ -298,5 +298,9 @@ def _write_as(code: Code, dtype: str, address: Any, value: Any) -> None:
     kind, x = Kind(_ELEMENTS[dtype]), convert(code, value, FLOAT)
     if dtype == "bool":
         x = code.emit(kind, f"zext {truth(code, x)} to {kind}")
-    x = convert(code, x, kind) if kind.is_real or x.kind == kind else code.emit(kind, f"fptosi {x} to {kind}")
+    x = (
+        convert(code, x, kind)
+        if kind.is_real or x.kind == kind
+        else code.emit(kind, f"fptosi {x} to {kind}")
+    )
     code.do(f"store {x}, {pointer(code, address)}")

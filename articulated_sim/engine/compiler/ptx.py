@@ -14,7 +14,9 @@ _TRIPLE = "nvptx64-nvidia-cuda"
 
 def assembly(name: str, text: str) -> bytes:
     """Return the PTX of a module, from the cache if it is there."""
-    path = cache.path_of(f"{name}.ptx", llvmlite.__version__, source(__file__), source(cpu.__file__), text)
+    path = cache.path_of(
+        f"{name}.ptx", llvmlite.__version__, source(__file__), source(cpu.__file__), text
+    )
     if not (entry := cache.read(path)):
         cache.say_once("compiling for the GPU. Later runs of this model load that from a cache.")
         llvm.initialize_all_targets()

@@ -155,7 +155,9 @@ def _places(code: Code, table: Table, index: Any) -> list[Value]:
     for kind in leaves(table.item.shape):
         step = f"getelementptr inbounds i8, {start}, i64 {offset}"
         place = code.emit(POINTER, step) if offset else start
-        places.append(lane_shift(code, place, kind) if table.item.spacing is Spacing.WARP else place)
+        places.append(
+            lane_shift(code, place, kind) if table.item.spacing is Spacing.WARP else place
+        )
         offset += table.item.room(kind)
     return places
 

@@ -18,7 +18,17 @@ from articulated_sim.engine.device.threads import Threads
 from articulated_sim.engine.tables.memory import Memory
 from articulated_sim.errors import InputError
 
-_OF_THE_GHOST = ("shape", "dtype", "ndim", "size", "strides", "nbytes", "itemsize", "ctypes", "flags")
+_OF_THE_GHOST = (
+    "shape",
+    "dtype",
+    "ndim",
+    "size",
+    "strides",
+    "nbytes",
+    "itemsize",
+    "ctypes",
+    "flags",
+)
 _NONE = 0, 0, (0,) * elements.MOST_AXES
 
 
@@ -154,12 +164,17 @@ class DeviceArray(NDArrayOperatorsMixin):
         if _is_basic(index):
             target = self[index if ... in index else (*index, ...)]
         elif len(index) == 1 and self._picks_rows(index[0]) and np.ndim(values) < self.ndim:
-            target, mask = self, DeviceArray.of(self._device, index[0])[(...,) + (None,) * (self.ndim - 1)]
+            target, mask = (
+                self,
+                DeviceArray.of(self._device, index[0])[(...,) + (None,) * (self.ndim - 1)],
+            )
         else:
             whole = np.asarray(self)
             whole[index] = values
             target, values = self, whole
-        source = DeviceArray.of(self._device, values, None if isinstance(values, DeviceArray) else self.dtype)
+        source = DeviceArray.of(
+            self._device, values, None if isinstance(values, DeviceArray) else self.dtype
+        )
         if np.may_share_memory(source._ghost, target._ghost):
             source = source.copy()
         target._run(elements.copy_elements, source, mask)
@@ -181,7 +196,10 @@ class DeviceArray(NDArrayOperatorsMixin):
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> NDArray[Any]:
         if copy is False:
             raise ValueError("An array on a GPU needs a copy to reach the host.")
-        values, whole = np.empty(self.shape, self.dtype), self if self.flags.c_contiguous else self.copy()
+        values, whole = (
+            np.empty(self.shape, self.dtype),
+            self if self.flags.c_contiguous else self.copy(),
+        )
         if values.size:
             self._device.download(whole.ctypes.data, values)
         return np.asarray(values, dtype)

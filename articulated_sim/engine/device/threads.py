@@ -65,7 +65,10 @@ class Threads:
         self.load(entry)
         given = [*(block.address for block in self._blocks), count, *leaves(arguments)]
         formats = "".join("d" if isinstance(x, float) else "q" for x in given)
-        words, outcome = np.frombuffer(struct.pack(formats, *given), np.int64), np.zeros(1, np.int64)
+        words, outcome = (
+            np.frombuffer(struct.pack(formats, *given), np.int64),
+            np.zeros(1, np.int64),
+        )
         warps = min(self._warps, math.ceil(count / WARP))
         with self._lock:
             self._device.launch(self._functions[entry], warps, WARP, words)

@@ -91,8 +91,14 @@ class DeviceTiles(Tiles):
         shape = worlds, steps, self.state.shape[2]
         motion = {name: self.zeros(shape, self.state.dtype) for name in ("positions", "velocities")}
         recorded = [channel(RECORD, name, rows) for name, rows in motion.items()]
-        channels, clocks = self._channels_with(*recorded, stores=False), self.zeros((worlds, 1), int)
-        if self.threads.run(advance_world, worlds, channels.matrix, clocks.matrix, 0, steps) & 1 << CROWDED:
+        channels, clocks = (
+            self._channels_with(*recorded, stores=False),
+            self.zeros((worlds, 1), int),
+        )
+        if (
+            self.threads.run(advance_world, worlds, channels.matrix, clocks.matrix, 0, steps)
+            & 1 << CROWDED
+        ):
             self._make_room(2 * self._room)
             return self.rehearse(worlds, steps)
         return {name: np.asarray(rows) for name, rows in motion.items()}
