@@ -39,7 +39,7 @@ def make_parser() -> argparse.ArgumentParser:
     """Return the parser of every command."""
     parser = argparse.ArgumentParser(
         prog="articulated-sim",
-        description="Simulate machines from URDF, SDF, xacro, Unity, USD, glTF and JSON.",
+        description="Simulate machines from URDF, SDF, xacro, MJCF, Unity, USD, glTF and JSON.",
         epilog="Try: articulated-sim run arm --target elbow=45deg",
     )
     parser.add_argument("--version", action="version", version=f"%(prog)s {__version__}")

@@ -36,7 +36,8 @@ def headline(model: Model) -> str:
     """Return one line about a model."""
     parts = [counted(len(model.links), "link"), counted(len(model.joints), "joint")]
     parts.append(counted(len(model.dof_names), "dof"))
-    for items, noun in (model.tree.loops, "loop"), (model.couplings, "coupling"):
+    others = {"loop": model.tree.loops, "coupling": model.couplings, "actuator": model.actuators}
+    for noun, items in others.items():
         parts += [counted(len(items), noun)] if items else []
     return f"{model.name}: {', '.join(parts)}, {model.total_mass:.6g} kg"
 

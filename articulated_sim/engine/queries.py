@@ -112,7 +112,7 @@ class Queries:
         return inputs.deliver(self._worlds.answer("centroid")[..., :6], out)
 
     def energy(self) -> Any:
-        """Return the energy of motion, gravity, tendons and soft limits [J], but not of drives."""
+        """Return the energy of motion, gravity, springs, tendons and soft limits [J], not drives."""
         return self._worlds.stacked(energy)
 
     def loop_error(self) -> Any:

@@ -68,6 +68,15 @@ def test_a_spring_swings_at_its_frequency_beyond_the_effort_limit():
     sim.step(400)
     assert_allclose(sim.positions, 0.2 * (1 - math.cos(5 * 0.4)), atol=2e-6)
     assert_allclose([sim.efforts, sim.friction_efforts], 0, atol=1e-12)
+    assert sim.energy() == pytest.approx(50 * 0.2**2 / 2)
+    assert asim.Mechanism(sim.model).holding_forces()["x"] == pytest.approx(-50 * 0.2)
+
+
+def test_a_joint_bears_the_wind():
+    flag = asim.solid_object("flag", asim.Box((0.1, 0.1, 0.1)), mass=1).links
+    hinge = asim.Joint("pole", "revolute", None, "flag", parent_frame=asim.Frame((0, 3, 1)))
+    model = asim.Model("flag", flag, [hinge], medium=asim.Medium(density=2, wind=(10, 0, 0)))
+    assert_allclose(asim.Simulation(model).joint_wrench("pole"), (-1, 0, 9.81, 0, 0, 0), atol=1e-9)
 
 
 def test_a_cube_falls_at_the_terminal_speed_of_its_face():

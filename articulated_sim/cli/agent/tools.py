@@ -55,7 +55,7 @@ class Tools:
     ) -> Answer:
         """Load a model in place of the last one, and list its joints, links and findings.
 
-        model is a URDF, SDF, xacro, USD, glTF, Unity or JSON file, the document, or an example:
+        model is a URDF, SDF, xacro, MJCF, USD, glTF, Unity or JSON file or text, or an example:
         "arm", "four_bar", "scissor_lift" or "delta". floating frees or fixes its base. ground adds
         a floor and rests the model on it, for simulate; to stand, a URDF needs floating too.
         articulation picks one of a Unity scene, and variants those of a USD stage, by set.

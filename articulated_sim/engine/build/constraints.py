@@ -134,8 +134,7 @@ class Constraints:
     def duplicate(self, k: int, owner: str, axis: str) -> int:
         """Add a coordinate that always equals another and has no law yet, and return its index."""
         _, weights, offset = next((x for x in self.sums if x.coordinate == k), _Sum(k, {k: 1.0}))
-        self._sum(owner, axis, Dof(), dict(weights), offset)
-        return self.sums[-1].coordinate
+        return self._sum(owner, axis, Dof(), dict(weights), offset, turns=self._coordinates.turns[k])
 
     def _add(self, owner: str, axis: str, dof: Dof, *, turns: bool = False) -> int:
         return self._coordinates.add(owner, axis, dof, CURVED, turns=turns)

@@ -26,8 +26,8 @@ def passive_tables(
         if dof.spring and coordinates.roles[k] != FROZEN
     ]
     immersed = [
-        _immersed(link.inertia, place, model.medium, dt)
-        for link in model.links
+        (index, *_immersed(link.inertia, place, model.medium, dt))
+        for index, link in enumerate(model.links)
         if model.medium and link.inertia.mass > 0 and (place := bodies.places[link.name]).body
     ]
     return {

@@ -50,4 +50,5 @@ def add_medium(w: Workspace) -> None:
         axes, arm = w.poses[i].rotation @ pose.rotation, w.poses[i].rotation @ pose.position
         velocity, spin = motion_at(w.twists[i], arm)
         force = _resisting(link.linear, axes, velocity - link.wind)
-        w.bias_forces[i] += wrench_from(Spatial(force, _resisting(link.angular, axes, spin)), arm)
+        w.drags[j] = wrench_from(Spatial(force, _resisting(link.angular, axes, spin)), arm)
+        w.bias_forces[i] += w.drags[j]

@@ -26,6 +26,7 @@ from articulated_sim.engine.physics.language import (
     packed,
 )
 from articulated_sim.engine.physics.linear import drop_laws
+from articulated_sim.engine.physics.passive import add_springs
 from articulated_sim.engine.physics.relative_poses import anchor_pose
 from articulated_sim.engine.physics.spatial import (
     along,
@@ -62,6 +63,8 @@ def write_laws(w: Workspace) -> None:
     copy(c.target_velocities, c.wanted_velocities)
     fill(c.wanted_efforts, 0.0)
     prepare_laws(w)
+    if len(w.springs):
+        add_springs(w)
 
 
 @inline

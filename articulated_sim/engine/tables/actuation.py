@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from articulated_sim.engine.tables.declaration import SCRATCH, SHARED, STATE, table
-from articulated_sim.engine.tables.records import Anchor, Line, Vec
+from articulated_sim.engine.tables.records import Anchor, Line, Spatial, Vec
 
 ACTUATOR_STATE = ("controls", "activations", "actuator_forces")
 
@@ -59,6 +59,7 @@ class Resistance(NamedTuple):
 class Immersed(NamedTuple):
     """A link in the medium."""
 
+    link: int
     center: Anchor  # its principal axes, at its centre of mass
     wind: Vec
     linear: Resistance
@@ -80,4 +81,5 @@ class ActuationTables:
     mean_activations = table(SCRATCH, "actuator")
     actuator_lines = table(SCRATCH, "actuator", Line)  # its force, before the range
     servo_centers = table(SCRATCH, "servo")  # the middle of the efforts that its range allows
+    drags = table(SCRATCH, "immersed", Spatial)  # what each needs against it, at its body's origin
     spring_lines = table(SCRATCH, "spring", Line)

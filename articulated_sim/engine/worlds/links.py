@@ -84,7 +84,7 @@ class Motion:
 
 
 def energy(world: World) -> float:
-    """Return the energy of motion, gravity, tendons and soft limits [J]."""
+    """Return the energy of motion, gravity, springs, tendons and soft limits [J]."""
     world.kernels.update_bodies()
     memory, motion, count = world.memory, Motion(world), world.memory.count
     gravities = memory.bodies["gravity"][world.layout.link_bodies, None] * memory.gravity
@@ -98,5 +98,7 @@ def energy(world: World) -> float:
         tendon = hidden & (memory.acceleration_drive[:count] == 0)
         stored = tendon * memory.stiffness[:count] * (q - memory.targets[:count]) ** 2
         stored += memory.limit_stiffness[:count] * excess**2
+        for k, stiffness, rest in memory.springs.tolist():
+            stored[k] += stiffness * (q[k] - rest) ** 2
         stored += memory.armature[:count] * world.velocities**2
     return float(energy + 0.5 * stored[memory.roles[:count] != FROZEN].sum())

@@ -29,6 +29,9 @@ def joint_wrenches(world: World) -> dict[str, Array]:
     motion = links.Motion(world)
     bearings = Bearings(world, motion.poses, stresses)
     needed = unbalanced(world, motion) - probed_wrenches(world)
+    immersed, memory = world.memory.immersed, world.memory
+    origins = memory.poses["position"][immersed["center"]["body"]]
+    needed[immersed["link"]] += wrench_about_origin(memory.drags, origins)
     halves = bearings.wrenches(needed, world.table("generalised_forces")).reshape(-1, 2, 3)
     wrenches = (halves @ bearings.frames[:, :3, :3]).reshape(-1, 6)
     return {joint.name: w for joint, w in zip(world.model.all_joints, wrenches, strict=True)}

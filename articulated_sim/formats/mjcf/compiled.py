@@ -38,13 +38,18 @@ class Compiled:
     def __init__(self, data: bytes, top: Element, path: Path, report: Report) -> None:
         self._mujoco = require("mujoco", purpose="Reading MJCF", extra="mjcf")
         self.report, self.kind = report, cache(self._kind)
+        path = path.with_suffix(".xml")  # MuJoCo goes by the name, and is given the text
         texts = Sources(top, path.parent, report).texts | {str(path): data}
         with warnings.catch_warnings(record=True) as remarks:
             warnings.simplefilter("always")
+            handler = self._mujoco.get_mju_user_warning()
+            self._mujoco.set_mju_user_warning(warnings.warn)  # or it writes a log where we stand
             try:
                 m = self.m = self._compile(path, texts)
             except (ValueError, self._mujoco.FatalError) as error:
                 raise ModelError(f"MuJoCo's compiler refuses it: {_sentence(error)}") from None
+            finally:
+                self._mujoco.set_mju_user_warning(handler)
         for remark in remarks:
             report.inform("compiler_remark", report.file_name, _sentence(remark.message))
         self.bodies, self.joints = self.names("body", m.nbody), self.names("joint", m.njnt)

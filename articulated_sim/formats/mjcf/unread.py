@@ -84,7 +84,7 @@ def note_sensors(source: Compiled) -> None:
     if source.m.nsensor:
         kinds = ", ".join(dict.fromkeys(source.kind("Sensor", x) for x in source.m.sensor_type))
         message = f"Its {source.m.nsensor} sensors are left out: {kinds}."
-        source.report.warn("sensors_unread", source.report.file_name, message)
+        source.report.warn("sensor_ignored", source.report.file_name, message)
 
 
 def _note_softness(source: Compiled, geoms: np.ndarray) -> None:

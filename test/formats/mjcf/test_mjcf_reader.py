@@ -176,7 +176,7 @@ def test_our_other_formats_keep_all_of_it(suffix, tmp_path):
 def test_includes_are_read_as_people_save_them(tmp_path):
     (tmp_path / "Parts").mkdir()
     (tmp_path / "Parts" / "Arm.XML").write_text(f"<mujoco>{ARM}</mujoco>", "utf-16")
-    (path := tmp_path / "é (1).xml").write_text(
+    (path := tmp_path / "é (1).MJCF").write_text(
         document('<include file="parts\\arm.xml"/>'), "utf-16"
     )
     assert asim.load(path).dof_names == ("j",)
@@ -192,8 +192,9 @@ def test_includes_are_read_as_people_save_them(tmp_path):
         (document("", '<asset><hfield nrow="99999" ncol="99999"/></asset>'), "triangles"),
         (document("", '<size nkey="999999999"/>'), "100,000 entries"),
         (document('<geom sise="1"/>'), "bad.xml: MuJoCo's compiler refuses it: .*sise.*line 1"),
+        (document('<geom size="1" pos="nan 0 0"/>'), "nan"),
     ],
-    ids=range(7),
+    ids=range(8),
 )
 def test_a_bad_file_is_refused_by_name(text, message, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)

@@ -54,6 +54,22 @@ def test_stored_plugins_keep_their_meaning():
     assert asim.load(HERE / "version_2_plugins.json").plugins == (plugin,)
 
 
+def test_stored_actuators_keep_their_meaning():
+    model = asim.load(HERE / "version_2_actuators.json")
+    ranges = {"control_range": (-1, 1), "force_range": (-2, 3), "activation_range": (0, 1)}
+    law = {"gear": 2, "gain": 3, "gain_slopes": (4, 5), "bias": 6, "stiffness": 7, "damping": 8}
+    lag = {"dynamics": "filter", "time_constant": 0.1, "control": 0.5, "activation": 0.25}
+    assert model.actuators == (
+        asim.Actuator("servo", "hinge", **ranges, **law, **lag),
+        asim.Actuator("winch", tendon="cord"),
+    )
+    state = {"positions": {"hinge": 1}, "velocities": {"hinge": 2}, "controls": {"winch": 3}}
+    state |= {"activations": {"servo": 1}, "poses": {"table": asim.Frame((1, 2, 3))}}
+    assert model.keyframes == (asim.Keyframe("home", **state),)
+    assert model.medium == asim.Medium(density=1.2, viscosity=2e-5, wind=(1, 0, 0))
+    assert model.dof("hinge").spring == asim.Spring(9, 0.5)
+
+
 def keys(value):
     if isinstance(value, dict):
         return set(value) | keys(list(value.values()))
