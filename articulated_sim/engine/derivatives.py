@@ -87,8 +87,9 @@ class Derivatives(Queries):
         Args:
             axes: Independent axes. None is as many as there are freedoms, driven ones by choice.
                 With fewer, the others are not perturbed.
-            control: "applied_efforts", "targets" or "target_velocities".
-            inputs: The entries of the control that B has columns for. None is those of `axes`.
+            control: "applied_efforts", "targets", "target_velocities" or "controls".
+            inputs: The entries of the control that B has columns for. None is those of `axes`, or
+                all actuators.
 
         Raises:
             InputError: If an axis is not independent of those before it.
@@ -113,6 +114,7 @@ class Derivatives(Queries):
         *,
         target_velocities: ArrayLike | None = None,
         applied_efforts: ArrayLike | None = None,
+        controls: ArrayLike | None = None,
         steps: int | None = None,
         record: Sequence[str] = ("positions", "velocities"),
         parameters: Sequence[str] = (),
@@ -132,8 +134,8 @@ class Derivatives(Queries):
             inputs.choice(n, _PARAMETERS, "parameter") for n in _names(parameters, "parameters")
         ]
         given = {"targets": targets, "target_velocities": target_velocities}
-        given["applied_efforts"] = applied_efforts
-        tape = checked_tape(self.positions, self.model.dof_names, given, steps, record, None)
+        given |= {"applied_efforts": applied_efforts, "controls": controls}
+        tape = checked_tape(self.positions, self.model, given, steps, record, None)
         start = worlds.snapshot()
         try:
             worlds.play(tape, False)

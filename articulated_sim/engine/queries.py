@@ -112,7 +112,7 @@ class Queries:
         return inputs.deliver(self._worlds.answer("centroid")[..., :6], out)
 
     def energy(self) -> Any:
-        """Return the energy of motion, gravity, springs, tendons and soft limits [J], not drives."""
+        """Return the energy of motion, gravity, springs, tendons and soft limits [J]."""
         return self._worlds.stacked(energy)
 
     def loop_error(self) -> Any:

@@ -129,6 +129,32 @@ def test_a_batch_rolls_out_as_single_worlds_do(case):
     assert_allclose(batch.controls, tape[:, -1], atol=1e-6)
 
 
+def test_a_linearization_sees_servos_and_springs():
+    servo = asim.Actuator("s", "x", gain=30, stiffness=30)
+    sim = asim.Simulation(slider(servo, spring=asim.Spring(20)), dt=1e-5)
+    linear = sim.linearize(control="controls")
+    assert linear.inputs == ("s",)
+    assert_allclose([linear.A[1, 0], linear.B[1, 0]], np.divide([-50e-5, 30e-5], MASS), rtol=1e-6)
+    assert_allclose(sim.linearize().A, linear.A)
+
+
+def test_a_gradient_passes_through_activations():
+    sim, tape = asim.Simulation(lagging(), dt=0.01), np.full((20, 2), 0.05)
+
+    def cost(seen):
+        return seen["positions"].sum(), {"positions": np.ones((20, 1))}
+
+    def run(controls):
+        sim.reset()
+        return cost(sim.rollout(controls=controls))[0]
+
+    slopes = sim.rollout_gradient(cost, controls=tape).inputs["controls"]
+    for entry in (0, 0), (3, 1), (15, 0):
+        nudge = np.zeros_like(tape)
+        nudge[entry] = 1e-5
+        assert slopes[entry] == pytest.approx((run(tape + nudge) - run(tape - nudge)) / 2e-5)
+
+
 def test_an_environment_acts_on_the_controls():
     batch = asim.Batch(lagging(), worlds=2)
     env = BatchEnv(batch, observe=lambda b: b.activations, reward=lambda b, _: b.positions[:, 0])

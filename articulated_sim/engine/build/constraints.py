@@ -134,7 +134,9 @@ class Constraints:
     def duplicate(self, k: int, owner: str, axis: str) -> int:
         """Add a coordinate that always equals another and has no law yet, and return its index."""
         _, weights, offset = next((x for x in self.sums if x.coordinate == k), _Sum(k, {k: 1.0}))
-        return self._sum(owner, axis, Dof(), dict(weights), offset, turns=self._coordinates.turns[k])
+        return self._sum(
+            owner, axis, Dof(), dict(weights), offset, turns=self._coordinates.turns[k]
+        )
 
     def _add(self, owner: str, axis: str, dof: Dof, *, turns: bool = False) -> int:
         return self._coordinates.add(owner, axis, dof, CURVED, turns=turns)

@@ -87,6 +87,7 @@ class Slopes:
         balls = memory.bodies[memory.bodies["turns"] == 3]
         return not (
             any(map(option, ("charts", "drag", "loads", "scaled_drives", "second_pass")))
+            or any(map(len, (memory.actuators, memory.springs, memory.immersed)))
             or option("integrator") == RK4
             or (len(memory.contacts) and option("integrator") != MIDPOINT)
             or (memory.roles[: memory.count] != TREE).any()

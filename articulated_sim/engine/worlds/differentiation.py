@@ -19,7 +19,7 @@ from articulated_sim.engine.worlds.world import World
 from articulated_sim.errors import SimulationError
 from articulated_sim.model.rotations import Array
 
-CONTROLS = ("applied_efforts", "targets", "target_velocities")
+CONTROLS = ("applied_efforts", "targets", "target_velocities", "controls")
 Names = tuple[str, ...]
 
 
@@ -109,8 +109,11 @@ def _plan(world: World, axes: Names | None, control: str, columns: Names | None)
     shown = independent[: None if axes is None else len(axes)]
     known, mixing = world.model.dof_names, unit_seeds(world, independent, len(shown))
     fed = [k for k in shown if k < len(known)]
+    if control == "controls":
+        known = world.model.actuator_names
+        fed = list(range(len(known)))
     if columns is not None:
-        fed = indices_of(columns, known, "axis")
+        fed = indices_of(columns, known, "actuator" if control == "controls" else "axis")
     state = state_places(shown if mixing is None else independent)
     seeds, slopes = np.concatenate([state, places([(control, fed)])]), slopes_of(world)
     work = FROM_AXES | STEP | TO_AXES | IN_CLOSED_FORM * bool(slopes.has_closed_form and fed)

@@ -56,6 +56,7 @@ def _carried(world: World, tables: Tables) -> Places:
     names += ["last_accelerations", "inverse_mass"] * (option("integrator") != EULER)
     names += ["loads", "tension_inertia"] * option("loads")
     parts = [(name, range(world.memory.count)) for name in names]
+    parts.append(("activations", range(len(world.memory.actuators))))
     return places([*parts, ("old_forces", range(tables["old_forces"].size))])
 
 
@@ -102,7 +103,7 @@ def _sweep_back(
     world: World, history: list[Tables], tape: Tape, partials: Mapping[str, Array], varied: Places
 ) -> tuple[Array, Array]:
     """Return the slopes by the first state, and those by the `varied` places in each step."""
-    recorded = places((name, range(world.layout.public)) for name in partials)
+    recorded = places((name, range(rows.shape[1])) for name, rows in partials.items())
     after, by_varied = _carried(world, history[-1]), np.zeros((tape.steps, len(varied)))
     adjoint = np.zeros(len(after))
     for step in reversed(range(tape.steps)):
@@ -130,7 +131,7 @@ def gradient(
     `partials` has the cost's slopes by what is recorded. The world stays as it is.
     """
     ready(world)
-    start, sizes = world.snapshot(), dict.fromkeys(tape.inputs, world.layout.public)
+    start, sizes = world.snapshot(), {name: rows.shape[1] for name, rows in tape.inputs.items()}
     sizes |= _parameter_sizes(world, parameters)
     varied = places((name, range(size)) for name, size in sizes.items())
     try:

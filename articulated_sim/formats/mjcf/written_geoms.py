@@ -132,7 +132,7 @@ class Geoms:
         return {"type": "hfield", "hfield": name, **placed(frame @ Frame((0.0, 0.0, low)))}
 
     def _filter(self, touching: np.ndarray) -> None:
-        draft, model, rows = self._draft, self._draft.model, defaultdict(list)
+        draft, model, rows = self._draft, self._draft.model, defaultdict[Element, list[int]](list)
         for row, (link, _) in enumerate(self._shapes):
             rows[draft.bodies[model.link_names[link]]] += [row] * bool(self._geoms[row])
         welds, carriers = _welds(draft.bodies[None])
