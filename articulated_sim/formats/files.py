@@ -88,7 +88,7 @@ def load(
         elif top is not None and top.tag in _MJCF:
             from articulated_sim.formats.mjcf.reader import read_mjcf
 
-            model = read_mjcf(data, top, path=path)
+            model = read_mjcf(data, top, path=path, floating=floating)
         elif top is not None:
             from articulated_sim.formats.urdf.reader import read_urdf
 
@@ -111,8 +111,8 @@ def load(
             model = read_usd(data, path=path, syntax=syntax, variants=variants or {})
         else:
             model = _read_json(data, path, package_paths, binary=syntax == "glb")
-        # A URDF's base may hang on a joint, so its reader sees to that.
-        if top is None or top.tag in ("sdf", *_MJCF):
+        # In URDF and MJCF a base may hang on a joint, so their readers see to that.
+        if top is None or top.tag == "sdf":
             model = _with_base(model, floating, notes)
     if xacro_args and (top is None or top.tag in _MJCF):
         message = "The file is not xacro, so it takes no arguments."

@@ -8,6 +8,7 @@ from xml.etree.ElementTree import Element
 
 from articulated_sim import _limits as limits
 from articulated_sim.formats.mjcf.actuators import read_actuators
+from articulated_sim.formats.mjcf.base import with_base
 from articulated_sim.formats.mjcf.bodies import read_bodies
 from articulated_sim.formats.mjcf.compiled import Compiled
 from articulated_sim.formats.mjcf.contacts import Contacts
@@ -24,7 +25,9 @@ from articulated_sim.model.model import Model
 from articulated_sim.model.shapes import Shape
 
 
-def read_mjcf(data: bytes, top: Element, *, path: Path | None = None) -> Model:
+def read_mjcf(
+    data: bytes, top: Element, *, path: Path | None = None, floating: bool | None = None
+) -> Model:
     """Return the model of a document, given as UTF-8 and as parsed.
 
     With no `path`, what it names is sought from the working folder.
@@ -40,6 +43,8 @@ def read_mjcf(data: bytes, top: Element, *, path: Path | None = None) -> Model:
     model = model.adding(*read_tendons(source), *read_equalities(source, model))
     model = model.adding(*read_actuators(source))
     model = contacts.with_rules(model.adding(*read_keyframes(source, model)))
+    if floating is not None:
+        model = with_base(model, floating, report)
     note_unread(source, contacts.geoms[contacts.touching.any(axis=1)].tolist())
     medium = Medium(density=m.opt.density, viscosity=m.opt.viscosity, wind=m.opt.wind)
     drags = (medium.density or medium.viscosity) and (source.on("spring") or source.on("damper"))

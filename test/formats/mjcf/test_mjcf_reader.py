@@ -204,6 +204,16 @@ def test_a_bad_file_is_refused_by_name(text, message, tmp_path, monkeypatch):
     assert [x.name for x in tmp_path.iterdir()] == ["bad.xml"]  # MuJoCo has left no log
 
 
+@pytest.mark.parametrize("joint", ["", "<freejoint/>"])
+@pytest.mark.parametrize("floating", [False, True])
+def test_the_base_is_freed_or_fixed_where_it_stands(joint, floating):
+    base = f'<body pos="1 2 3" euler="0 20 0">{joint}<geom size="0.1"/>{ARM}</body>'
+    text = document(base, '<keyframe><key name="home"/></keyframe>')
+    model = asim.load(text, floating=floating).at_keyframe("home")
+    assert len(model.dof_names) == 1 + 6 * floating
+    assert_allclose(tree_poses(model)["a"], tree_poses(asim.load(text))["a"], atol=1e-15)
+
+
 def test_a_fixed_base_does_not_jam_its_joint():
     model = asim.load(document(f'<body name="base"><geom size="0.1"/>{ARM}</body>'))
     assert "base_not_touched" in codes(model.findings)
