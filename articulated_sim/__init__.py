@@ -31,8 +31,18 @@ from articulated_sim.model.medium import Medium
 from articulated_sim.model.merging import merge_welded
 from articulated_sim.model.model import Model
 from articulated_sim.model.motion import Profile, RandomPositions, ReturnToZero
+from articulated_sim.model.noise import Noise
 from articulated_sim.model.objects import solid_object
 from articulated_sim.model.scene import compose, place
+from articulated_sim.model.sensors import (
+    Camera,
+    Encoder,
+    ForceTorque,
+    FrameSensor,
+    Imu,
+    Lidar,
+    Touch,
+)
 from articulated_sim.model.shapes import (
     Box,
     Capsule,
@@ -55,6 +65,8 @@ if TYPE_CHECKING:
     from articulated_sim.formats.decomposition import with_convex_parts
     from articulated_sim.formats.files import load, save
     from articulated_sim.formats.gltf.animation import save_animation
+    from articulated_sim.identification.excitation import excite
+    from articulated_sim.identification.fitting import identify
     from articulated_sim.mechanism import Mechanism, check, fix
     from articulated_sim.mechanism.motion.control import MotionControl
     from articulated_sim.sweeping import sweep
@@ -72,6 +84,8 @@ _LATE = {
     "MotionControl": "mechanism.motion.control",
     "Simulation": "engine.simulation",
     "Viewer": "viewer.widget",
+    "excite": "identification.excitation",
+    "identify": "identification.fitting",
     "load": "formats.files",
     "save": "formats.files",
     "save_animation": "formats.gltf.animation",
@@ -87,6 +101,7 @@ __all__ = [
     "Batch",
     "Box",
     "Builder",
+    "Camera",
     "Capsule",
     "Cone",
     "ContactGroup",
@@ -96,19 +111,24 @@ __all__ = [
     "Drive",
     "DriveMode",
     "Ellipsoid",
+    "Encoder",
     "Envelope",
     "Finding",
     "FixedTendon",
+    "ForceTorque",
     "Frame",
+    "FrameSensor",
     "Friction",
     "FrictionDirection",
     "Gear",
     "HeightField",
+    "Imu",
     "Inertia",
     "InputError",
     "Joint",
     "JointType",
     "Keyframe",
+    "Lidar",
     "Limit",
     "Link",
     "Mechanism",
@@ -120,6 +140,7 @@ __all__ = [
     "Model",
     "ModelError",
     "MotionControl",
+    "Noise",
     "Plane",
     "Profile",
     "RandomPositions",
@@ -131,11 +152,14 @@ __all__ = [
     "SpatialTendon",
     "Sphere",
     "Spring",
+    "Touch",
     "UnknownNameError",
     "Viewer",
     "check",
     "compose",
+    "excite",
     "fix",
+    "identify",
     "load",
     "mass_summary",
     "merge_welded",

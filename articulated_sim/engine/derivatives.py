@@ -24,7 +24,7 @@ _PARAMETERS = (*MASSES, *_LAWS, *_FRICTIONS, "limit_stiffness", "limit_damping",
 
 
 class Linearization(NamedTuple):
-    """One step as ``dx' = A dx + B du``, where x has the positions of `axes`, then their velocities.
+    """One step as ``dx' = A dx + B du``, where x has the positions of `axes`, then their rates.
 
     Attributes:
         A: Shape ([worlds,] 2 axes, 2 axes).
@@ -47,7 +47,7 @@ class Gradient(NamedTuple):
         axes: The independent axes of the start, as in a `Linearization`.
         positions: The slopes by their positions at the start.
         velocities: By their velocities.
-        inputs: By each input that was given, shape (steps, dofs).
+        inputs: By each input that was given, in its shape.
         parameters: By each parameter that was named, in its own shape.
     """
 
@@ -89,7 +89,7 @@ class Derivatives(Queries):
                 With fewer, the others are not perturbed.
             control: "applied_efforts", "targets", "target_velocities" or "controls".
             inputs: The entries of the control that B has columns for. None is those of `axes`, or
-                all actuators.
+                every actuator.
 
         Raises:
             InputError: If an axis is not independent of those before it.

@@ -20,6 +20,7 @@ from articulated_sim.model.keyframes import Keyframe, Values
 from articulated_sim.model.link import Link
 from articulated_sim.model.machines import machines
 from articulated_sim.model.model import Model
+from articulated_sim.model.sensors import Sensor, renamed_sensor
 from articulated_sim.model.shapes import renamed
 from articulated_sim.model.tree import Branch, Mount
 
@@ -41,7 +42,7 @@ def place(
     Args:
         scene: What is there already, or None to start an empty scene.
         model: What to add.
-        prefix: Put before the name of each of its links, joints, tendons, actuators and keyframes.
+        prefix: Put before the name of each of its parts, and before its sensors' topics.
         pose: Where its world frame lies in the frame of `on`: a `Frame` or a 4x4 pose.
         on: The link of the scene that carries it, or None for the world.
         floating: Whether its base is free, or None to keep it as it is.
@@ -94,7 +95,7 @@ class _Guest(NamedTuple):
     model: Model
     rename: Callable[[str], str]
     links: list[Link]
-    others: list[Joint | Coupling | Actuator | Keyframe]
+    others: list[Joint | Coupling | Actuator | Keyframe | Sensor]
 
 
 def _guest(model: Model, copy: _Copy, roots: Sequence[Branch]) -> _Guest:
@@ -104,6 +105,7 @@ def _guest(model: Model, copy: _Copy, roots: Sequence[Branch]) -> _Guest:
     guest = _Guest(model, copy.name, links, [*joints, *map(copy.coupling, model.couplings)])
     guest.others.extend(map(copy.actuator, model.actuators))
     guest.others.extend(map(copy.keyframe, model.keyframes))
+    guest.others.extend(renamed_sensor(sensor, copy.name) for sensor in model.sensors)
     return guest
 
 

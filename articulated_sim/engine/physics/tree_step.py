@@ -21,8 +21,8 @@ from articulated_sim.engine.physics.dynamics_slopes import (
     take_mass_matrix,
     write_slopes,
 )
-from articulated_sim.engine.physics.integrators import REWEIGH
-from articulated_sim.engine.physics.joint_laws import is_locked, lead, linearise_laws, prepare_laws
+from articulated_sim.engine.physics.integrators import REWEIGH, write_laws
+from articulated_sim.engine.physics.joint_laws import is_locked, lead, linearise_laws
 from articulated_sim.engine.physics.language import (
     Integers,
     Matrix,
@@ -60,7 +60,7 @@ from articulated_sim.engine.target import LANES
 BY_POSITION, BY_VELOCITY, BY_INPUT, BY_INVERSE_MASS = range(4)  # the tangents of the laws
 _HELD = 1e30  # kg m^2: the inertia that stands for a prescribed acceleration
 _ROUND_OFF = 1e-10  # of the greatest effort
-_POSITIONS, _VELOCITIES = SLOTS["positions"], SLOTS["velocities"]
+_POSITIONS, _VELOCITIES, _CONTROLS = (SLOTS[name] for name in ("positions", "velocities", "controls"))
 
 
 class Law(NamedTuple):
@@ -85,7 +85,7 @@ class Parts(NamedTuple):
     efforts: int  # those before the step, then the inverse dynamics
     lanes: int  # each body's twist and momentum, for several velocities at once
     scratch: int
-    memory: int
+    memory: int  # as before the step, and then the actuators' activations and forces
 
 
 @inline
@@ -118,6 +118,9 @@ def try_step(w: Workspace, room: Vector) -> bool:
     at = _addresses(w, room)
     copy(w.memory, numbers_at(w, at.memory, len(w.memory)))
     copy(w.efforts, numbers_at(w, at.efforts, len(w.efforts)))
+    kept = numbers_at(w, at.memory + 8 * len(w.memory), 2 * len(w.actuators))
+    for a in range(len(w.actuators)):
+        kept[2 * a], kept[2 * a + 1] = w.activations[a], w.actuator_forces[a]
     return take_step(w) == DONE and not (w.auditing[0] or w.rounding[0] or w.contact_count[0])
 
 
@@ -126,6 +129,9 @@ def undo_step(w: Workspace, room: Vector) -> None:
     at, c = _addresses(w, room), packed(w)
     copy(numbers_at(w, at.memory, len(w.memory)), w.memory)
     copy(numbers_at(w, at.efforts, len(w.efforts)), w.efforts)
+    kept = numbers_at(w, at.memory + 8 * len(w.memory), 2 * len(w.actuators))
+    for a in range(len(w.actuators)):
+        w.activations[a], w.actuator_forces[a] = kept[2 * a], kept[2 * a + 1]
     copy(c.start_positions, c.positions)
     copy(c.start_velocities, c.velocities)
 
@@ -137,7 +143,7 @@ def differentiate_laws(w: Workspace, room: Vector) -> None:
     begin_step(w)
     for k in range(count):
         w.positions[k] += lead(w) * w.velocities[k]
-    prepare_laws(w)
+    write_laws(w)
     for k in range(count):
         w.drive_set[k], w.spring_set[k] = one.drive_set[k], one.spring_set[k]
         w.friction_limit_set[k] = one.friction_limit_set[k]
@@ -306,6 +312,7 @@ def differentiate_step(
     _integrate(w, out, width)
     for column in range(len(seeds)):
         slot, first = seeds[column, 0], seeds[column, 1]
+        first = w.actuators[first].coordinate if slot == _CONTROLS else first
         first += 0 if slot == _POSITIONS else width if slot == _VELOCITIES else 2 * width
         for row in range(len(readings)):
             k = readings[row, 1] + count * (readings[row, 0] == _POSITIONS)

@@ -56,8 +56,8 @@ def _carried(world: World, tables: Tables) -> Places:
     names += ["last_accelerations", "inverse_mass"] * (option("integrator") != EULER)
     names += ["loads", "tension_inertia"] * option("loads")
     parts = [(name, range(world.memory.count)) for name in names]
-    parts.append(("activations", range(len(world.memory.actuators))))
-    return places([*parts, ("old_forces", range(tables["old_forces"].size))])
+    parts += [(name, range(tables[name].size)) for name in ("activations", "old_forces")]
+    return places(parts)
 
 
 def _parameter_sizes(world: World, parameters: Sequence[str]) -> dict[str, int]:

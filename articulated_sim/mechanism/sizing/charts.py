@@ -45,7 +45,7 @@ def drive_chart(drive: DriveRecord) -> bytes:
         _over_time(axes[name], drive.times, f"{name} [{unit}]", last=name == "power")
     _plane(axes["plane"], drive)
     figure.align_ylabels()
-    return _svg(figure)
+    return svg_of(figure)
 
 
 def _plane(axes: Any, drive: DriveRecord) -> None:
@@ -98,7 +98,7 @@ def bearing_chart(bearings: Mapping[str, BearingRecord]) -> bytes:
         axes.plot(bearing.times, sizes, lw=1.2, label=chart_text(name))
     _over_time(axes, bearing.times, "force [N]", last=True)
     figure.legend(loc="outside right center", frameon=False, fontsize="small")
-    return _svg(figure)
+    return svg_of(figure)
 
 
 def _over_time(axes: Any, times: Array, label: str, *, last: bool) -> None:
@@ -114,7 +114,7 @@ def _legend(axes: Any) -> None:
     axes.legend(loc="lower left", bbox_to_anchor=(-0.02, 1), ncols=5, **style)
 
 
-def _svg(figure: Any) -> bytes:
+def svg_of(figure: Any) -> bytes:
     for axes in figure.axes:
         axes.grid(alpha=0.25)
         axes.spines[["top", "right"]].set_visible(False)
