@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 from articulated_sim.formats.mjcf.compiled import Compiled
 from articulated_sim.formats.names import claim_name
 from articulated_sim.model.actuators import UNBOUNDED, Actuator, Dynamics, Range
+from articulated_sim.model.couplings import Gear, Mimic, SpatialTendon, coupled_dofs
+from articulated_sim.model.model import Model
 
 _DYNAMICS = {
     "none": Dynamics.NONE,
@@ -35,6 +38,18 @@ def read_actuators(source: Compiled) -> Iterator[Actuator]:
             yield Actuator(
                 label, control_range=controls, **({} if lacking or off else _law(source, a))
             )
+
+
+def with_idle_axes_passive(model: Model) -> Model:
+    """Mark the axes that no actuator moves, so that `with_drives` leaves a walker's root free."""
+    pulled = {actuator.tendon for actuator in model.actuators}
+    tendons = [c for c in model.couplings if not isinstance(c, Mimic | Gear) and c.name in pulled]
+    moved = {actuator.axis for actuator in model.actuators if actuator.axis}
+    moved.update(axis for tendon in tendons for axis in coupled_dofs(tendon))
+    if not moved or any(isinstance(tendon, SpatialTendon) for tendon in tendons):
+        return model
+    idle = (name for name in model.dof_names if name not in moved)
+    return model.with_dofs({name: replace(model.dof(name), passive=True) for name in idle})
 
 
 def _range(limited: bool, ends: Any) -> Range:

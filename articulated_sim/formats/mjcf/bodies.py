@@ -15,6 +15,7 @@ from articulated_sim.model.frame import IDENTITY, Frame
 from articulated_sim.model.inertia import Inertia
 from articulated_sim.model.joint import Joint, JointType
 from articulated_sim.model.link import Link
+from articulated_sim.model.provenance import Provenance, Source
 from articulated_sim.model.rotations import Array, vector_from_matrix
 from articulated_sim.model.shapes import Shape
 
@@ -24,6 +25,7 @@ _TYPES = {
     "slide": JointType.PRISMATIC,
     "hinge": JointType.REVOLUTE,
 }
+_NOTHING = Inertia(provenance=Provenance(mass=Source.PINNED))
 Shapes = Mapping[int, Sequence[Shape]]  # by body
 
 
@@ -60,7 +62,8 @@ def _mounting(source: Compiled, body: int, pose: Frame) -> Iterator[Link | Joint
     for j in range(first, first + count):
         child = name
         if j < first + count - 1:
-            yield Link(child := claim_name(f"{name}_{source.joints[j]}", source.link_names))
+            child = claim_name(f"{name}_{source.joints[j]}", source.link_names)
+            yield Link(child, inertia=_NOTHING)
         yield _joint(source, j, parent, child, pose)
         parent, pose = child, IDENTITY
 

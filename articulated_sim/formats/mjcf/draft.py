@@ -90,5 +90,5 @@ class Draft:
     def lacks(self, subject: str, features: Mapping[str, object]) -> None:
         """Warn of those features that are present."""
         if listed := ", ".join(name for name, present in features.items() if present):
-            message = f"MJCF cannot hold these, so it is written without: {listed}."
+            message = f"The MJCF file is written without: {listed}."
             self.report.warn("not_written", subject, f"{message} Save as .json to keep them.")

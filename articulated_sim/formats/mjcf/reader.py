@@ -7,7 +7,7 @@ from pathlib import Path
 from xml.etree.ElementTree import Element
 
 from articulated_sim import _limits as limits
-from articulated_sim.formats.mjcf.actuators import read_actuators
+from articulated_sim.formats.mjcf.actuators import read_actuators, with_idle_axes_passive
 from articulated_sim.formats.mjcf.base import with_base
 from articulated_sim.formats.mjcf.bodies import read_bodies
 from articulated_sim.formats.mjcf.compiled import Compiled
@@ -41,7 +41,7 @@ def read_mjcf(
     limits.JOINTS.check(m.njnt, "it")
     model = _tree(source, top.get("model") or (path.stem if path else "model"), contacts)
     model = model.adding(*read_tendons(source), *read_equalities(source, model))
-    model = model.adding(*read_actuators(source))
+    model = with_idle_axes_passive(model.adding(*read_actuators(source)))
     model = contacts.with_rules(model.adding(*read_keyframes(source, model)))
     if floating is not None:
         model = with_base(model, floating, report)

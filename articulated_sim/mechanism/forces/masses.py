@@ -12,18 +12,21 @@ from articulated_sim.model.findings import Finding, Severity
 from articulated_sim.model.joint import JointType
 from articulated_sim.model.link import Link
 from articulated_sim.model.model import Model
+from articulated_sim.model.provenance import Source
 
 
 def unusable_masses(model: Model) -> Iterator[Finding]:
     """Yield a finding for each moving link that would make the forces wrong.
 
-    A frame with no shape may be massless, if it is welded to a link that has mass.
+    A frame with no shape may be massless, if it is welded to a link that has mass, or its mass of 0
+    is pinned, as that of a link between two joints of one MJCF body is.
     """
     for links in _moving_bodies(model):
         has_mass = any(link.inertia.mass > 0 for link in links)
         shaped = [link for link in links if link.visuals or link.collisions]
         for link in links:
-            needs_mass = link in shaped or (not has_mass and not shaped and link is links[0])
+            meant = has_mass or link.inertia.provenance.mass is Source.PINNED
+            needs_mass = link in shaped or (not meant and not shaped and link is links[0])
             if why := _fault(link, needs_mass):
                 message = (
                     f"This link moves, and {why}, so forces are not analysed. "

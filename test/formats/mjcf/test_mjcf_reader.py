@@ -214,6 +214,12 @@ def test_the_base_is_freed_or_fixed_where_it_stands(joint, floating):
     assert_allclose(tree_poses(model)["a"], tree_poses(asim.load(text))["a"], atol=1e-15)
 
 
+def test_a_walkers_root_gets_no_drive_and_needs_no_mass():
+    model = asim.with_drives(asim.load(folder_of("gymnasium") / "envs/mujoco/assets/hopper.xml"))
+    assert [dof.driven for dof in model.dofs] == [False] * 3 + [True] * 3
+    assert "mass_unusable" not in codes(asim.check(model))
+
+
 def test_a_fixed_base_does_not_jam_its_joint():
     model = asim.load(document(f'<body name="base"><geom size="0.1"/>{ARM}</body>'))
     assert "base_not_touched" in codes(model.findings)
