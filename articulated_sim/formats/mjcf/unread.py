@@ -41,7 +41,7 @@ def note_unread(source: Compiled, colliding: Sequence[int]) -> None:
                 source.lacks(source.label(kind, index) or f"{kind} {index}", what)
     for k in np.unique(np.nonzero(m.dof_dampingpoly)[0]):
         source.lacks(source.joints[m.dof_jntid[k]], "Nonlinear damping")
-    for j in np.flatnonzero(m.jnt_actgravcomp & m.jnt_actfrclimited):
+    for j in np.flatnonzero(m.jnt_actgravcomp & m.jnt_actfrclimited).tolist():
         source.lacks(source.joints[j], "actuatorgravcomp", "its compensation has no bound")
     for j in np.flatnonzero(m.jnt_actfrclimited).tolist():
         if _escapes_range(source, j):
