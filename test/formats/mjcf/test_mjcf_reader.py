@@ -176,7 +176,7 @@ def test_our_other_formats_keep_all_of_it(suffix, tmp_path):
 def test_includes_are_read_as_people_save_them(tmp_path):
     (tmp_path / "Parts").mkdir()
     (tmp_path / "Parts" / "Arm.XML").write_text(f"<mujoco>{ARM}</mujoco>", "utf-16")
-    (path := tmp_path / "é (1).xml").write_text(
+    (path := tmp_path / "é (1).MJCF").write_text(
         document('<include file="parts\\arm.xml"/>'), "utf-16"
     )
     assert asim.load(path).dof_names == ("j",)
@@ -192,8 +192,9 @@ def test_includes_are_read_as_people_save_them(tmp_path):
         (document("", '<asset><hfield nrow="99999" ncol="99999"/></asset>'), "triangles"),
         (document("", '<size nkey="999999999"/>'), "100,000 entries"),
         (document('<geom sise="1"/>'), "bad.xml: MuJoCo's compiler refuses it: .*sise.*line 1"),
+        (document('<geom size="1" pos="nan 0 0"/>'), "nan"),
     ],
-    ids=range(7),
+    ids=range(8),
 )
 def test_a_bad_file_is_refused_by_name(text, message, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
@@ -201,6 +202,22 @@ def test_a_bad_file_is_refused_by_name(text, message, tmp_path, monkeypatch):
     with pytest.raises(asim.ModelError, match=message):
         asim.load("bad.xml")
     assert [x.name for x in tmp_path.iterdir()] == ["bad.xml"]  # MuJoCo has left no log
+
+
+@pytest.mark.parametrize("joint", ["", "<freejoint/>"])
+@pytest.mark.parametrize("floating", [False, True])
+def test_the_base_is_freed_or_fixed_where_it_stands(joint, floating):
+    base = f'<body pos="1 2 3" euler="0 20 0">{joint}<geom size="0.1"/>{ARM}</body>'
+    text = document(base, '<keyframe><key name="home"/></keyframe>')
+    model = asim.load(text, floating=floating).at_keyframe("home")
+    assert len(model.dof_names) == 1 + 6 * floating
+    assert_allclose(tree_poses(model)["a"], tree_poses(asim.load(text))["a"], atol=1e-15)
+
+
+def test_a_walkers_root_gets_no_drive_and_needs_no_mass():
+    model = asim.with_drives(asim.load(folder_of("gymnasium") / "envs/mujoco/assets/hopper.xml"))
+    assert [dof.driven for dof in model.dofs] == [False] * 3 + [True] * 3
+    assert "mass_unusable" not in codes(asim.check(model))
 
 
 def test_a_fixed_base_does_not_jam_its_joint():
