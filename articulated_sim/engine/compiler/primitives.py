@@ -198,7 +198,8 @@ def _is_lane(code: Code, w: Tables, lane: Any) -> Value:
 def _in_lane(code: Code, x: Any, lane: Any) -> Any:
     def take(number: Value) -> Value:
         if number.kind.width > 1:
-            number = code.emit(Kind(number.kind.element), f"extractelement {number}, {lane}")
+            index = convert(code, lane, INT)
+            number = code.emit(Kind(number.kind.element), f"extractelement {number}, {index}")
         return convert(code, number, FLOAT)
 
     return fieldwise(take, x)
