@@ -159,7 +159,8 @@ class BatchEnv(gymnasium.vector.VectorEnv[Any, Any, Any]):
         rows = self._library.array(values, dtype)
         if rows.shape[:rank] != (self.num_envs,):
             raise InputError(
-                f"{source} returned shape {tuple(rows.shape)}. Give a row for each of {self.num_envs}."
+                f"{source} returned shape {tuple(rows.shape)}. "
+                f"Give a row for each of {self.num_envs}."
             )
         return rows
 

@@ -31,6 +31,10 @@ class Perception(Queries):
     def _senses(self) -> Senses:
         from articulated_sim.engine.sensing.senses import Senses  # most programs never need it
 
+        if inputs.on_device(self.positions):
+            from articulated_sim.engine.sensing.device import DeviceSenses
+
+            return DeviceSenses(self._worlds)  # type: ignore[arg-type]
         return Senses(self._worlds, self._threads)
 
     def read(self, sensor: Names | None = None) -> Any:
@@ -70,7 +74,7 @@ class Perception(Queries):
         from articulated_sim.engine.sensing.rays import Bundle, View, check_count
 
         model, worlds = self.model, self._worlds
-        given = _vectors(origins, "origins"), _vectors(directions, "directions")
+        given = self._vectors(origins, "origins"), self._vectors(directions, "directions")
         shape = _ray_shape(given, worlds.shape)
         check_count(worlds.count, count := math.prod(shape))
         reach = max_distance if max_distance is math.inf else _reach(max_distance)
@@ -103,6 +107,13 @@ class Perception(Queries):
             gaps.distance[..., 0][()], gaps.points[..., 0, :, :], gaps.normal[..., 0, :]
         )
 
+    def _vectors(self, value: ArrayLike, what: str) -> Array:
+        stays = inputs.on_device(value) and inputs.on_device(self.positions)
+        array = inputs.beside(self.positions, value, what) if stays else inputs.numbers(value, what)
+        if array.shape[-1:] != (3,):
+            raise InputError(f"{what} has shape {array.shape}. Give shape (3,) or (rays, 3).")
+        return array
+
     def _indices(self, links: Names, what: str) -> list[int]:
         return [self.model.link_index(name) for name in _listed(links, what)]
 
@@ -119,16 +130,10 @@ def _listed(names: Any, what: str) -> list[str]:
     return [names] if isinstance(names, str) else list(names)
 
 
-def _vectors(value: ArrayLike, what: str) -> Array:
-    if (array := inputs.numbers(value, what)).shape[-1:] != (3,):
-        raise InputError(f"{what} has shape {array.shape}. Give shape (3,) or (rays, 3).")
-    return array
-
-
 def _ray_shape(given: tuple[Array, Array], worlds: tuple[int, ...]) -> tuple[int, ...]:
     """Return the axes that the rays of one world have."""
     try:
-        shape = np.broadcast(*given).shape[:-1]
+        shape = np.broadcast_shapes(*(x.shape for x in given))[:-1]
         if not worlds or len(shape) < 2:
             return shape
         if shape[0] in (1, worlds[0]):
@@ -147,4 +152,5 @@ def _flat(vectors: Array, shape: tuple[int, ...], world_axes: int) -> Array:
     each = len(vectors) if world_axes and vectors.ndim > len(shape) + 1 else 1
     if vectors.size not in (3 * each, 3 * each * math.prod(shape)):
         vectors = np.broadcast_to(vectors, (each, *shape, 3))
-    return np.ascontiguousarray(vectors).reshape(each, vectors.size // (3 * each), 3)
+    vectors = vectors if vectors.flags.c_contiguous else vectors.copy()
+    return vectors.reshape(each, vectors.size // (3 * each), 3)

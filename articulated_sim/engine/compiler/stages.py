@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+from functools import partial
 from typing import Any
 
 from articulated_sim.engine.compiler.code import BOOL, FLOAT, INT, POINTER, Code, Kind, Value
 from articulated_sim.engine.compiler.flow import Flow
 from articulated_sim.engine.compiler.headers import data_of, extent_of
-from articulated_sim.engine.compiler.numbers import binary, compare, convert, fieldwise
+from articulated_sim.engine.compiler.numbers import binary, compare, convert, fieldwise, rebuilt
 from articulated_sim.engine.compiler.primitives import pointer
 from articulated_sim.engine.compiler.signatures import Signature, registers
 from articulated_sim.engine.compiler.translator import KernelError, expand
@@ -117,8 +118,12 @@ def _unbox(flow: Flow, thing: Value, shape: Any, *, is_id: bool) -> Any:
     if shape == Tables():
         code.do(f"{W.name} = inttoptr {code.call(INT, 'PyLong_AsSsize_t', thing)} to ptr")
         return shape
+    if isinstance(shape, tuple):
+        places = (_item(code, thing, tuple.__basicsize__ // 8 + k) for k in range(len(shape)))
+        fields = [code.emit(POINTER, f"load ptr, {place}") for place in places]
+        return rebuilt(shape, map(partial(_unbox, flow, is_id=False), fields, shape))
     if shape not in (BOOL, INT, FLOAT):
-        raise TypeError("Python can give an entry only bools, ints, floats and arrays")
+        raise TypeError("Python can give an entry only bools, ints, floats, records and arrays")
     kind, function = (FLOAT, "PyFloat_AsDouble") if shape == FLOAT else (INT, "PyLong_AsLongLong")
     value = code.call(kind, function, thing)
     # Either returns -1 if it fails, and only then is it worth asking whether it did.

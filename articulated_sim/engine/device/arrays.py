@@ -217,9 +217,9 @@ class DeviceArray(NDArrayOperatorsMixin):
     def __array_function__(self, function: Any, types: Any, given: Any, options: Any) -> Any:
         if function is np.broadcast_to:
             return self._spread(tuple(given[1]))
-        if function is np.empty_like:
-            shape, dtype = options.get("shape", self.shape), options.get("dtype", self.dtype)
-            return DeviceArray.empty(self._device, shape, dtype)
+        if function in (np.empty_like, np.zeros_like):
+            shape, dtype = options.get("shape") or self.shape, options.get("dtype") or self.dtype
+            return DeviceArray.zeros(self._device, shape, dtype)
         if function is np.copyto:
             raise TypeError("Assign to an array on a GPU, as in a[...] = b.")
         return np.empty(0).__array_function__(function, (), given, options)

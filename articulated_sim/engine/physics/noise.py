@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 import math
+from typing import NamedTuple
 
 from articulated_sim.engine.physics.language import (
     Matrix,
+    Vector,
     entry,
     inline,
     polynomial,
+    rint,
     sqrt,
     trailing_zeros,
 )
@@ -23,6 +26,25 @@ _ATANH = tuple(1 / (2 * k + 1) for k in range(8))
 _FIELD = 2**20  # each of the two fractions in a word of bits is a count of this many parts
 _LOG_2 = math.log(2)
 _ONCE = -1  # the sample at which a world draws its bias
+
+
+class Stream(NamedTuple):
+    """Which of a reading's numbers get noise, and the counters that it is drawn from."""
+
+    first: int
+    stride: int
+    seed: int
+    number: int
+    sample: int
+    part: int
+
+
+class NoiseLaw(NamedTuple):
+    stddev: float
+    mean: float
+    bias: float
+    bias_stddev: float
+    precision: float
 
 
 @inline
@@ -48,30 +70,27 @@ def gaussians(bits: int) -> tuple[float, float]:
     return radius * sine, radius * cosine
 
 
+@inline
+def disturb(row: Vector, world: int, stream: Stream, law: NoiseLaw) -> None:
+    """Add a world's noise to its ``row[first::stride]``."""
+    first, stride, seed, number, sample, part = stream
+    key = draw(draw(draw(0, seed), number), world)
+    spread, side = gaussians(draw(key, _ONCE))
+    offset = law.mean + (law.bias + law.bias_stddev * spread) * (1.0 if side > 0.0 else -1.0)
+    key = draw(draw(key, sample), part)
+    for k in range(first, len(row), 2 * stride):
+        a, b = gaussians(draw(key, k))
+        row[k] += offset + law.stddev * a
+        if k + stride < len(row):
+            row[k + stride] += offset + law.stddev * b
+    for k in range(first, len(row) if law.precision else 0, stride):
+        row[k] = rint(row[k] / law.precision) * law.precision
+
+
 @entry
 def add_noise(
-    w: Workspace,
-    values: Matrix,
-    first: int,
-    stride: int,
-    seed: int,
-    stream: int,
-    first_world: int,
-    sample: int,
-    part: int,
-    stddev: float,
-    mean: float,
-    bias: float,
-    bias_stddev: float,
+    w: Workspace, values: Matrix, first_world: int, stream: Stream, law: NoiseLaw
 ) -> None:
-    """Add to ``values[:, first::stride]``, which has a row for each world from `first_world` on."""
+    """`values` has a row for each world from `first_world` on."""
     for world in range(len(values)):
-        key, row = draw(draw(draw(0, seed), stream), first_world + world), values[world]
-        spread, side = gaussians(draw(key, _ONCE))
-        offset = mean + (bias + bias_stddev * spread) * (1.0 if side > 0.0 else -1.0)
-        key = draw(draw(key, sample), part)
-        for k in range(first, len(row), 2 * stride):
-            a, b = gaussians(draw(key, k))
-            row[k] += offset + stddev * a
-            if k + stride < len(row):
-                row[k + stride] += offset + stddev * b
+        disturb(values[world], first_world + world, stream, law)

@@ -24,8 +24,8 @@ from articulated_sim.engine.tables.workspace import Workspace
 
 @stage
 def read_mounts(w: Workspace, result: int) -> None:
-    """Write each one's position and twist in the world, its own spin and specific force, and its
-    quaternion.
+    """Write each one's position and twist in the world, its spin, specific force and velocity
+    in its own axes, and its quaternion.
     """
     out = numbers_at(w, result, MOTION_SIZE * len(w.mounts))
     for m in range(len(w.mounts)):
@@ -34,8 +34,9 @@ def read_mounts(w: Workspace, result: int) -> None:
         velocity, spin = motion_at(w.twists[i], arm)
         pushed = motion_at(w.bias_accelerations[i] + w.added_accelerations[i], arm).linear
         felt = plus_cross(pushed, spin, cross(spin, arm)) - w.gravity[0]
-        vector, out[first + 18] = quaternion(pose.rotation)
-        for k, v in enumerate((pose.position, velocity, spin, back @ spin, back @ felt, vector)):
+        vector, out[first + 21] = quaternion(pose.rotation)
+        own = back @ spin, back @ felt, back @ velocity
+        for k, v in enumerate((pose.position, velocity, spin, *own, vector)):
             put_vec(out, first + 3 * k, v)
 
 

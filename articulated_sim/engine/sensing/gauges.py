@@ -11,8 +11,9 @@ import numpy as np
 from articulated_sim.engine.build.colliders import Colliders
 from articulated_sim.engine.build.layout import Layout
 from articulated_sim.engine.calls.gaps import GAP_SIZE, measure_gaps
-from articulated_sim.engine.sensing.binding import bound, workspace
+from articulated_sim.engine.sensing.binding import bound
 from articulated_sim.engine.sensing.readings import Separation
+from articulated_sim.engine.tables.memory import Memory
 from articulated_sim.engine.tables.shapes import MESH, MOST_VERTICES, PLANE
 from articulated_sim.errors import InputError
 from articulated_sim.model.contact import ContactRules
@@ -45,7 +46,7 @@ class Gauge:
                 if _can_measure(kinds[a], kinds[b]):
                     rows.append((a, b, index, 0) if kinds[a] <= kinds[b] else (b, a, index, 1))
         self._rows = np.array(rows, np.int64).reshape(-1, 4)
-        memory = workspace(colliders.tables() | {"shapes": shapes}, _SCRATCH)
+        memory = Memory.bare(colliders.tables() | {"shapes": shapes}, _SCRATCH)
         self._kernel = bound(measure_gaps, memory)
 
     @classmethod

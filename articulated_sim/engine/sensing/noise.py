@@ -3,20 +3,22 @@
 from __future__ import annotations
 
 import hashlib
+from collections.abc import Iterator
 from functools import cache
 from typing import Any
 
 import numpy as np
 
-from articulated_sim.engine.physics.noise import add_noise
-from articulated_sim.engine.sensing.binding import bound, workspace
+from articulated_sim.engine.physics.noise import NoiseLaw, Stream, add_noise
+from articulated_sim.engine.sensing.binding import bound
+from articulated_sim.engine.tables.memory import Memory
 from articulated_sim.model.rotations import Array
 from articulated_sim.model.sensors import Sensor
 
 
 @cache
 def _kernel() -> Any:
-    return bound(add_noise, workspace({}, {}))
+    return bound(add_noise, Memory.bare({}, {}))
 
 
 def _stream(*labels: object) -> int:
@@ -36,14 +38,20 @@ def noisy(
     """
     if not is_noisy(sensor, field):
         return values
-    rows, axes = np.array(values, float, order="C").reshape(len(values), -1), sensor.NOISY[field]
-    for index, noise in enumerate(sensor.noise):
-        law = noise.stddev, noise.mean, noise.bias, noise.bias_stddev
-        for axis in range(axes) if noise.axis is None else [noise.axis]:
-            if noise.on in ("", field):
-                stream = _stream(sensor.name, field, index, axis)
-                _kernel()(rows, axis, axes, sensor.seed, stream, first_world, step, part, *law)
-                if noise.precision:
-                    rows[:, axis::axes] = np.rint(rows[:, axis::axes] / noise.precision)
-                    rows[:, axis::axes] *= noise.precision
+    rows = np.array(values, float, order="C").reshape(len(values), -1)
+    for stream, law in draws(sensor, field, step, part):
+        _kernel()(rows, first_world, stream, law)
     return rows.reshape(values.shape)
+
+
+def draws(
+    sensor: Sensor, field: str, step: int, part: int = 0
+) -> Iterator[tuple[Stream, NoiseLaw]]:
+    """Yield the noise of each axis of a field."""
+    for index, noise in enumerate(sensor.noise):
+        if noise.on in ("", field):
+            axes = sensor.NOISY[field]
+            law = NoiseLaw(*(float(getattr(noise, name) or 0.0) for name in NoiseLaw._fields))
+            for axis in range(axes) if noise.axis is None else [noise.axis]:
+                number = _stream(sensor.name, field, index, axis)
+                yield Stream(axis, axes, sensor.seed, number, step, part), law

@@ -16,13 +16,15 @@ from articulated_sim.engine.build.layout import Layout
 from articulated_sim.engine.build.sights import Sight
 from articulated_sim.engine.calls.fans import BINS, CONE_SIZE
 from articulated_sim.engine.calls.rays import cast_rays
-from articulated_sim.engine.sensing.binding import bound, workspace
+from articulated_sim.engine.sensing.binding import bound
+from articulated_sim.engine.tables.memory import Memory
 from articulated_sim.engine.target import LANES, Target
 from articulated_sim.engine.worlds.worlds import Worlds
 from articulated_sim.errors import InputError
 from articulated_sim.model.rotations import Array
 
 MOST_RAYS = 100_000_000  # in one call: their results take 4 GB
+NOT_A_RAY = "A ray is not finite, or its direction is zero. Give finite numbers."
 _BLOCK = 2**14  # rays whose results stay in the cache until they are used
 _PACKETS = Target("float64", 2 * LANES)  # two registers to a number, so that neither waits
 _SIZES = (), (), (3,), (4,)
@@ -37,6 +39,10 @@ class View(NamedTuple):
     only: frozenset[int] | None = None
     ignored: frozenset[int] = frozenset()
     housing: frozenset[int] = frozenset()
+
+    def links(self, layout: Layout) -> frozenset[int]:
+        every = frozenset(range(len(layout.link_bodies)))
+        return (every if self.only is None else self.only) - self.ignored
 
 
 class Bundle(NamedTuple):
@@ -60,10 +66,10 @@ class Hits(NamedTuple):
     spots: Array
 
     @classmethod
-    def room(cls, shape: tuple[int, int], fields: int) -> Hits:
+    def room(cls, shape: tuple[int, int], fields: int, empty: Any = np.empty) -> Hits:
         """Return empty arrays, of which only the first `fields` have any rows."""
         shapes = [(shape[0] * (k < fields), shape[1], *size) for k, size in enumerate(_SIZES)]
-        return cls(*map(np.empty, shapes, (float, np.int64, float, float)))
+        return cls(*map(empty, shapes, (float, np.int64, float, float)))
 
 
 def check_count(worlds: int, rays: int) -> None:
@@ -80,7 +86,7 @@ class _Eye:
     def __init__(self, sight: Sight, view: View) -> None:
         self.sight = sight
         self._kernel = bound(
-            cast_rays, workspace(sight.tables(view.housing), sight.counts, _PACKETS)
+            cast_rays, Memory.bare(sight.tables(view.housing), sight.counts, _PACKETS)
         )
         self._scratch = (
             np.empty((len(sight.pieces), CONE_SIZE)),
@@ -91,7 +97,7 @@ class _Eye:
         given = (_rows(_part(x, place)) for x in (rays.origins, rays.directions))
         options = rays.start, rays.reach, rays.in_metres
         if not self._kernel(poses, frames, *given, *options, *map(_rows, hits), *self._scratch):
-            raise InputError("A ray is not finite, or its direction is zero. Give finite numbers.")
+            raise InputError(NOT_A_RAY)
 
 
 def _part(array: Array, place: Place) -> Array:
@@ -114,8 +120,7 @@ class Caster:
         self._pool = cache(lambda: ThreadPoolExecutor(threads))
 
     def _new_eye(self, layout: Layout, view: View, thread: int) -> _Eye:
-        links = frozenset(range(len(layout.link_bodies))) if view.only is None else view.only
-        return _Eye(self._sight(layout, links - view.ignored, view.visuals), view)
+        return _Eye(self._sight(layout, view.links(layout), view.visuals), view)
 
     def cast(self, view: View, rays: Bundle, *, normals: bool) -> Hits:
         """Return all hits, without their spots."""

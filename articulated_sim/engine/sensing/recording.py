@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from articulated_sim.engine import inputs
 from articulated_sim.engine.calls.rollouts import Tape, checked_out
 from articulated_sim.engine.progress import Progress, run_in_calls
 from articulated_sim.engine.worlds.worlds import Worlds
@@ -40,7 +41,7 @@ def record(
         return answers | read([name for name in names if name not in queries])
 
     first = measure([*due])
-    size = sum(int(due[n].sum()) * np.asarray(x).nbytes for n, xs in first.items() for x in xs)
+    size = sum(int(due[n].sum()) * getattr(x, "nbytes", 8) for n, xs in first.items() for x in xs)
     if size > _MOST_BYTES:
         raise InputError(
             f"The record would take {size / 2**30:,.0f} GiB, and the most is "
@@ -48,10 +49,14 @@ def record(
         )
 
     def room(name: str, like: Any) -> Array:
-        like = np.asarray(like)
+        like = like if inputs.on_device(like) else np.asarray(like)
         shape = *like.shape[:axes], int(due[name].sum()), *like.shape[axes:]
         given = out is not None and name in queries
-        return checked_out(out, name, shape, like) if given else np.empty(shape, like.dtype)
+        return (
+            checked_out(out, name, shape, like)
+            if given
+            else np.empty_like(like, shape=shape, order="C")
+        )
 
     tracks = {name: [room(name, x) for x in fields] for name, fields in first.items()}
     stops = np.flatnonzero(np.any([*due.values()], axis=0)) + 1

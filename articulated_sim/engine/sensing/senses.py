@@ -71,20 +71,21 @@ class Senses:
         if isinstance(sensor, Encoder):
             k, state = self._model.dof_index(sensor.axis), self._worlds.state
             names = "positions", "velocities", "efforts"
-            return readings.EncoderReading, [np.array(state[n][..., k], ndmin=1) for n in names]
+            return readings.EncoderReading, [state[n][..., k].reshape(-1).copy() for n in names]
         own = solved()[:, self._places[sensor.name]]
         if isinstance(sensor, Imu):
-            return readings.ImuReading, [own[:, 15:], own[:, 9:12], own[:, 12:15]]
+            return readings.ImuReading, [own[:, 18:], own[:, 9:12], own[:, 12:15]]
         if isinstance(sensor, FrameSensor):
-            velocity, turn = own[:, 3:6], own[:, 15:]
-            across = 2 * cross(velocity, turn[:, :3])
-            local = velocity + turn[:, 3:] * across + cross(across, turn[:, :3])
-            return readings.FrameReading, [own[:, :3], turn, velocity, own[:, 6:9], local]
-        return readings.TouchReading, [own[:, :3], own[:, 3:6], own[:, 6], own[:, 6] > 0]
+            vectors = own[:, 3:6], own[:, 6:9], own[:, 15:18]
+            return readings.FrameReading, [own[:, :3], own[:, 18:], *vectors]
+        return readings.TouchReading, [own[:, :3], own[:, 3:6], own[:, 6], own[:, 6].astype(bool)]
+
+    @property
+    def _step(self) -> int:
+        return round(self._worlds.time / self._worlds.world.settings.dt)
 
     def _noisy(self, sensor: Sensor, field: str, values: Array, *place: int) -> Array:
-        step = round(self._worlds.time / self._worlds.world.settings.dt)
-        return noisy(sensor, field, values, step, *place)
+        return noisy(sensor, field, values, self._step, *place)
 
     def poses(self, link: str | None) -> Array:
         """Return a link's pose in each world, or the world's own."""

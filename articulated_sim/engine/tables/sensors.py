@@ -8,7 +8,7 @@ from articulated_sim.engine.tables.declaration import SCRATCH, SHARED, table
 from articulated_sim.engine.tables.records import Anchor, Number, Pose, Vec
 from articulated_sim.engine.tables.shapes import Bounds
 
-MOTION_SIZE, TOUCH_SIZE = 19, 7  # the numbers that physics/sensors.py gives for one of each
+MOTION_SIZE, TOUCH_SIZE = 22, 7  # the numbers that physics/sensors.py gives for one of each
 EVERYWHERE = -1  # in place of the kind of a zone
 
 

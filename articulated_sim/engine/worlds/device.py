@@ -1,4 +1,4 @@
-"""Many worlds on a GPU. Steps, queries and resets bring nothing to the host but a word of status."""
+"""Many worlds on a GPU. Steps, queries and resets bring only a word of status to the host."""
 
 from __future__ import annotations
 

@@ -182,7 +182,7 @@ def test_what_a_gpu_lacks_is_refused_by_name(arms, arm):
 
 
 def test_too_little_memory_names_the_cure(arm):
-    with pytest.raises(asim.DeviceError, match="too little free memory. Use fewer worlds"):
+    with pytest.raises(asim.DeviceError, match=r"too little free memory\. Use fewer worlds"):
         arm.rollout(steps=10**9)
     arm.step()
 
@@ -199,3 +199,31 @@ def test_with_no_gpu_or_no_extra_nothing_falls_back(setup, cure):
     script = f"import os, sys; {setup}; import articulated_sim as a; {batch}"
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
     assert cure in done.stderr.splitlines()[-1]
+
+
+def test_sensors_and_rays_read_as_on_the_cpu_and_stay_on_the_device():
+    noise, model = asim.Noise(stddev=0.01, bias_stddev=0.1, precision=1e-4), asim.load("arm")
+    tip, frame = model.link_names[-1], asim.Frame.from_rpy((0.1, 0, 0), (0, 0.4, 0))
+    model = model.adding(
+        asim.Imu("imu", tip, noise=[noise]),
+        asim.FrameSensor("frame", tip),
+        asim.Lidar("lidar", tip, frame=frame, samples=40, elevations=(-0.5, 0.2), noise=[noise]),
+        asim.Camera("camera", tip),
+    )
+    rough = asim.HeightField(np.random.default_rng(0).uniform(0, 0.05, (80, 80)))
+    hills = asim.Link("hills", visuals=[asim.Shape(rough)])
+    gpu, cpu = pair(model.adding(hills, asim.Joint("on", "fixed", None, "hills")), worlds=35)
+    directions = np.random.default_rng(3).normal(size=(35, 20, 3))
+    readings = []
+    for batch in gpu, cpu:
+        record = batch.rollout(steps=2, record=["imu"])["imu"]
+        given = gpu.positions.alike(directions)
+        rays = batch.cast_rays((0, 0, 0.3), given, link=tip, visuals=True)
+        read = batch.read(["frame", "lidar"])
+        readings.append([*record[:-1], *rays, *read["frame"][:-1], *read["lidar"][:-1]])
+    assert 0.1 < np.isfinite(read["lidar"].ranges).mean() < 0.9
+    for found, expected in zip(*readings, strict=True):
+        assert found.__dlpack_device__() == (2, 0)
+        assert_allclose(found, expected, rtol=0, atol=1e-8)
+    with pytest.raises(asim.InputError, match="camera, such as 'camera', is not available"):
+        gpu.read("camera")
