@@ -78,5 +78,5 @@ class Surroundings:
         aims = np.where(self._as_built < clearance + _SPARE, 0.0, clearance) + _SPARE
         distances, points, normals = self._gauge.measure(self._linkage.poses(), aims + _NOTICE)
         near = np.flatnonzero(distances < aims + _NOTICE)
-        pairs = [self._gauge.pairs[k] for k in near]
+        pairs = [self._gauge.pairs[k] for k in near.tolist()]
         return Gaps(pairs, distances[near], (distances - aims)[near], points[near], normals[near])

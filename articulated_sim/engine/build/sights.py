@@ -135,7 +135,7 @@ def _widened(nodes: NDArray[Any]) -> NDArray[Any]:
 
 def _readable(link: int, shapes: Iterable[Shape]) -> list[Piece]:
     """A mesh that was not found has its finding from the reader. Any other fault is news."""
-    pieces = []
+    pieces: list[Piece] = []
     for shape in shapes:
         try:
             pieces += _pieces(link, shape)

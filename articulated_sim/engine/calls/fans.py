@@ -32,10 +32,10 @@ _SAMPLE = 32  # rays by which their order is judged
 
 @inline
 def _spread(bits: int) -> int:
-    """Put a zero after each of six bits."""
-    bits = (bits | bits << 4) & 0x30F
-    bits = (bits | bits << 2) & 0x333
-    return (bits | bits << 1) & 0x555
+    """Put a zero after each of six bits, in each half of a word of 32."""
+    bits = (bits | bits << 4) & 0x030F030F
+    bits = (bits | bits << 2) & 0x03330333
+    return (bits | bits << 1) & 0x05550555
 
 
 @inline
@@ -43,7 +43,8 @@ def _bin_of(way: Vec) -> int:
     """Unfold an octahedron into a square, and number its cells along Morton's curve."""
     x, y, z = (1.0 / (abs(way.x) + abs(way.y) + abs(way.z) + TINY)) * way
     u, v = x + sign(x) * max(-z, 0.0), y + sign(y) * max(-z, 0.0)
-    return _spread(int(31.99 * u + 32.0) & 63) | _spread(int(31.99 * v + 32.0) & 63) << 1
+    both = _spread((int(31.99 * u + 32.0) & 63) | (int(31.99 * v + 32.0) & 63) << 16)
+    return (both | both >> 15) & (BINS - 1)
 
 
 @inline
@@ -66,14 +67,15 @@ def order_fan(w: Workspace, ways: Vector, count: int, is_fan: bool, ranks: Integ
     for b in range(BINS):
         firsts[b] = 0
     for k in range(count):
-        bins[k] = _bin_of(vec_at(ways, 3 * k))
-        firsts[bins[k]] += 1
+        bins[k] = b = _bin_of(vec_at(ways, 3 * k))
+        firsts[b] += 1
     total = 0
     for b in range(BINS):
         firsts[b], total = total, total + firsts[b]
     for k in range(count):
-        order[firsts[bins[k]]] = k
-        firsts[bins[k]] += 1
+        b = bins[k]
+        place = firsts[b]
+        order[place], firsts[b] = k, place + 1
 
 
 @inline

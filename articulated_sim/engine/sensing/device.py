@@ -42,8 +42,8 @@ class DeviceCaster:
         given = poses, rays.frames, rays.origins, rays.directions
         arrays = [DeviceArray.of(worlds.device, x, float) for x in given]
         arrays = [x if x.flags.c_contiguous else x.copy() for x in arrays]
-        hits = Hits.room((worlds.count, rays.count), 2 + normals, worlds.tiles.zeros)
-        shares = math.ceil(rays.count / (_SHARE if moves else 1))
+        hits = Hits.room((worlds.count, rays.size), 2 + normals, worlds.tiles.zeros)
+        shares = math.ceil(rays.size / (_SHARE if moves else 1))
         first, last = ([x.matrix for x in each] for each in (arrays, hits[:3]))  # type: ignore[union-attr]
         limits = float(rays.start), float(rays.reach)
         if threads.run(cast_share, worlds.count * shares, shares, *first, *limits, *last):

@@ -46,9 +46,9 @@ class View(NamedTuple):
 
 
 class Bundle(NamedTuple):
-    """`count` rays, of shape (worlds or 1, rays or 1, 3), in a frame (worlds or 1, 4, 4)."""
+    """`size` rays, of shape (worlds or 1, rays or 1, 3), in a frame (worlds or 1, 4, 4)."""
 
-    count: int
+    size: int
     origins: Array
     directions: Array
     frames: Array
@@ -124,8 +124,8 @@ class Caster:
 
     def cast(self, view: View, rays: Bundle, *, normals: bool) -> Hits:
         """Return all hits, without their spots."""
-        hits = Hits.room((self._worlds.count, rays.count), 2 + normals)
-        self._share(view, rays, lambda place: Hits(*(x[place] for x in hits)), lambda *_: None)
+        hits = Hits.room((self._worlds.count, rays.size), 2 + normals)
+        self._share(view, rays, lambda place: Hits._make(x[place] for x in hits), lambda *_: None)
         return hits
 
     def sweep(self, view: View, rays: Bundle, use: Callable[[Place, Hits, Sight], None]) -> None:
@@ -133,7 +133,7 @@ class Caster:
         self._share(view, rays, lambda place: Hits.room(_shape(place), len(_SIZES)), use)
 
     def _share(self, view: View, rays: Bundle, room: Callable[[Place], Hits], use: Any) -> None:
-        worlds, blocks = self._worlds, list(self._blocks(rays.count))
+        worlds, blocks = self._worlds, list(self._blocks(rays.size))
         threads = max(min(self._threads, len(blocks) // 2), 1)
         layouts = {layout for layout, _ in blocks}
         eyes = [{x: self._eye(x, view, thread) for x in layouts} for thread in range(threads)]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
@@ -30,23 +31,25 @@ def record(
 ) -> dict[str, Any]:
     """Play a tape, with the `queries` asked after each step and the `sensors` at their rates."""
     model, dt, axes = worlds.world.model, worlds.world.settings.dt, len(worlds.shape)
-    times = worlds.time + dt * np.arange(tape.steps + 1)
-    due = {name: np.ones(tape.steps, bool) for name in queries}
-    for name in sensors:
-        due[name] = np.array([*map(model.sensor(name).is_due, times[:-1], times[1:])], bool)
-    rows = {name: np.cumsum(steps) - 1 for name, steps in due.items()}
 
     def measure(names: Sequence[str]) -> dict[str, Sequence[Any]]:
         answers = {name: [worlds.answer(name)] for name in names if name in queries}
         return answers | read([name for name in names if name not in queries])
 
-    first = measure([*due])
-    size = sum(int(due[n].sum()) * getattr(x, "nbytes", 8) for n, xs in first.items() for x in xs)
+    first = measure([*queries, *sensors])
+    shares = {name: min((model.sensor(name).rate or math.inf) * dt, 1.0) for name in sensors}
+    sizes = (shares.get(n, 1.0) * getattr(x, "nbytes", 8) for n, xs in first.items() for x in xs)
+    size = tape.steps * sum(sizes)
     if size > _MOST_BYTES:
         raise InputError(
             f"The record would take {size / 2**30:,.0f} GiB, and the most is "
             f"{_MOST_BYTES >> 30}. Give sensors a lower rate, or record fewer steps at a time."
         )
+    times = worlds.time + dt * np.arange(tape.steps + 1)
+    due = {name: np.ones(tape.steps, bool) for name in queries}
+    for name in sensors:
+        due[name] = np.array([*map(model.sensor(name).is_due, times[:-1], times[1:])], bool)
+    rows = {name: np.cumsum(steps) - 1 for name, steps in due.items()}
 
     def room(name: str, like: Any) -> Array:
         like = like if inputs.on_device(like) else np.asarray(like)

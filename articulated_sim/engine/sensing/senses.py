@@ -132,7 +132,7 @@ class Senses:
 
     def _picture(self, sensor: Camera) -> list[Any]:
         view, rays = self._rays_of(sensor)
-        flat = self._worlds.count, rays.count
+        flat = self._worlds.count, rays.size
         depth, links = np.empty(flat, np.float32), np.empty(flat, np.int32)
         color = np.empty((*flat, 3), np.uint8)
 

@@ -26,7 +26,7 @@ def colors_of(hits: Hits, sight: Sight) -> Array:
     shapes = hits.spots[..., 0].astype(np.intp)
     palette = np.vstack([sight.colors, np.full(3, _SKY / _AMBIENT)])  # a miss has no normal
     colors = palette.take(shapes, axis=0)
-    present = np.flatnonzero(np.bincount(shapes.ravel() + 1)) - 1 if sight.textures else []
+    present = np.flatnonzero(np.bincount(shapes.ravel() + 1) if sight.textures else []) - 1
     for shape in sight.textures.keys() & present:
         texture, first, faces = sight.textures[shape]
         if (pixels := _pixels(texture.image)) is not None:

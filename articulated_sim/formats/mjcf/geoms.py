@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from functools import cache, partial
+from typing import Any
 
 import numpy as np
 
 from articulated_sim import _limits as limits
 from articulated_sim.formats.extracted_meshes import extracted
 from articulated_sim.formats.mjcf.compiled import Compiled, frame
-from articulated_sim.model.rotations import Array
 from articulated_sim.model.shapes import (
     Box,
     Capsule,
@@ -64,7 +64,7 @@ def _solid(source: Compiled, g: int, kind: str) -> Geometry:
     return primitive(kind, size)
 
 
-def primitive(kind: str, size: Array) -> Sphere | Box | Ellipsoid | Capsule | Cylinder:
+def primitive(kind: str, size: Any) -> Sphere | Box | Ellipsoid | Capsule | Cylinder:
     """Return the solid of a geom or a site."""
     if kind in ("capsule", "cylinder"):
         return (Capsule if kind == "capsule" else Cylinder)(size[0], 2 * size[1])

@@ -87,7 +87,9 @@ def _sweep(tag: Tag, samples: int) -> tuple[int, float, float]:
     count *= tag["resolution"].number(1.0) or 1.0 if count > 1 else 1.0
     limits.RAYS.check(count, "it")
     first, last = tag["min_angle"].number(0.0), tag["max_angle"].number(0.0)
-    return (round(count), first, last) if round(count) != 1 else (1, *[(first + last) / 2] * 2)
+    if round(count) == 1:
+        first = last = (first + last) / 2
+    return round(count), first, last
 
 
 def _lidar(model: Model, tag: Tag, link: Entry) -> Iterator[Sensor]:
@@ -123,8 +125,9 @@ def _cameras(model: Model, tag: Tag, link: Entry) -> Iterator[Sensor]:
         values["name"] += f"/{eye}" if eye else ""
         clip = camera["clip"] or camera["depth_camera/clip"]
         on = "depth" if tag.get("type").startswith("depth") else "color"
+        values |= camera_topics(tag, camera, images, eye)
         yield Camera(
-            **values | camera_topics(tag, camera, images, eye),
+            **values,
             range_min=clip["near"].number(0.1),
             range_max=clip["far"].bound(100.0),
             images=images,

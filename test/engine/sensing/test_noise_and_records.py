@@ -116,7 +116,7 @@ def test_a_rollout_records_what_stepping_and_reading_would_give(make):
 def test_what_is_absurd_is_refused_before_any_step():
     sim = asim.Simulation(dome(asim.Camera("camera", "eye")))
     with pytest.raises(asim.InputError, match=r"GiB.*lower rate"):
-        sim.rollout(steps=100_000, record="camera")
+        sim.rollout(steps=10**10, record="camera")
     with pytest.raises(asim.InputError, match="Did you mean 'camera'"):
         sim.rollout(steps=1, record="camara")
     assert sim.time == 0
