@@ -176,7 +176,8 @@ def overlay(
     else:
         assign(new, values, what)
         given[:] = True
-    refuse_not_finite(np.where(given, new, 0.0), what, names)
+    if not surely_finite(new):
+        refuse_not_finite(np.where(given, new, 0.0), what, names)
     return new, given
 
 
