@@ -54,7 +54,12 @@ def beside_differences(name):
 
 def main():
     rows = [(name, *beside_mujoco(name, 20), *beside_mujoco(name, 0)) for name in ROBOTS]
-    rows.append(("Panda with its mimic joint", *(x for n in (20, 0) for x in beside_mujoco("Panda", n, plain=False))))
+    rows.append(
+        (
+            "Panda with its mimic joint",
+            *(x for n in (20, 0) for x in beside_mujoco("Panda", n, plain=False)),
+        )
+    )
     header = ["Robot", "Moving", "MuJoCo", "Ratio", "First step", "MuJoCo", "Ratio"]
     print_table("linearize beside mjd_transitionFD, in us", header, rows)
     header = ["Robot", "Derivative", "Ours", "Pinocchio", "Ratio", "Disagreement"]

@@ -23,8 +23,14 @@ def main():
     print_table(f"A payload of {PAYLOAD.mass} kg", header, [payload(name) for name in CARRIERS])
     if LOGS.is_dir():
         rough, log = asim.load(LOGS / "pendulum.urdf"), LOGS / "pendulum_sweep.csv"
-        ours, theirs = asim.identify(rough, log), asim.identify(published_pendulum(rough), log, fit=())
-        rows = [(n, x.effort, x.error_before, theirs.axes[n].error, x.error) for n, x in ours.axes.items()]
+        ours, theirs = (
+            asim.identify(rough, log),
+            asim.identify(published_pendulum(rough), log, fit=()),
+        )
+        rows = [
+            (n, x.effort, x.error_before, theirs.axes[n].error, x.error)
+            for n, x in ours.axes.items()
+        ]
         header = ["Axis", "Effort", "Rough guess", "Published", "Fitted"]
         print_table("A real pendulum where it was not fitted, RMS in N m", header, rows)
 

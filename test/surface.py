@@ -25,12 +25,19 @@ RESULTS = {
     *("Reach", "Sizing", "Solution", "Verdict"),
 }
 UNNAMED_RESULTS = {
+    "excite()": "identification.excitation:Excitation",
+    "identify()": "identification.result:Fit",
+    "identify().axes[name]": "identification.result:AxisFit",
+    "identify().parameters[name]": "identification.result:Parameter",
+    "identify().parameters[name].status": "identification.result:Status",
     "mass_summary()": "model.balance:MassSummary",
     "Inertia.provenance": "model.provenance:Provenance",
     "Inertia.provenance.mass": "model.provenance:Source",
     "Simulation.contacts()": "engine.worlds.contacts:Contacts",
     "Simulation.events[i]": "engine.snapshot:Event",
+    "Simulation.linearize()": "engine.derivatives:Linearization",
     "Simulation.parameters": "engine.parameters:Parameters",
+    "Simulation.rollout_gradient()": "engine.derivatives:Gradient",
     "Viewer.bench": "viewer.bench.workbench:Workbench",
 }
 # Members that lack an underscore only because other modules of the package use them.

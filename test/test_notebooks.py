@@ -27,6 +27,8 @@ PROMISES = {
     "07_ros": r"shoulder_pan is at 1\.00 rad",
     "08_stand_drive_and_grip": r"(?s)feet (\S+) N, weight \1 N.*0\.00 m from.*0\.17 m up.*0\.0 nm",
     "09_wrecking_ball": r"(?s)than 0\.000 mm.*1\d\d bricks fell.*centre is 0\.01 m up",
+    "10_plan_with_derivatives": r"(?s)0\.0\d rad from upright.*ends 0\.\d mm from the goal",
+    "11_fit_a_model_to_a_log": r"payload is (1\.99|2\.00)\d",
 }
 
 

@@ -123,10 +123,6 @@ class Multibody:
         """Return as many coordinates as it has freedoms at `start`, by a factor for each axis."""
         return axes.independent_axes(self._set(self.start), None, preference)
 
-    def freedoms(self, positions: Array) -> Array:
-        """Return an orthonormal basis of the velocities that the rows allow, as columns."""
-        return axes.freedoms(self._set(positions))
-
     def regressor(self, positions: Array, velocities: Array, accelerations: Array) -> Array:
         """Return `Simulation.inertial_regressor` for a motion of the `public` axes, as a view."""
         world = self._world

@@ -11,11 +11,12 @@ from articulated_sim.engine.inputs import Mask
 from articulated_sim.errors import InputError
 from articulated_sim.identification import signals
 from articulated_sim.identification.logs import Log, listed
-from articulated_sim.identification.machine import Machine
+from articulated_sim.identification.machine import Machine, Motion
 from articulated_sim.identification.unknowns import Unknowns
 from articulated_sim.model.findings import Finding, Severity
 from articulated_sim.model.rotations import Array
 
+_FEWEST = 30  # equations of each axis, from one log
 _FAR_OUTSIDE = 0.1  # of an axis's range
 
 
@@ -91,31 +92,35 @@ class Recordings:
             for stretch in self._stretches(log, 0.25 / self.cutoff):
                 for motion, efforts in signals.smoothed(stretch, self.cutoff):
                     parts.append(self._part(number, motion, efforts, unknowns))
-            if len(parts) == before:
+            if sum(len(part.times) for part in parts[before:]) < _FEWEST:
                 raise InputError(
-                    f"There is too little in {log.name}: no stretch without a gap is long enough "
+                    f"There is too little in {log.name}: its stretches without a gap are too short "
                     f"to filter at {self.cutoff:.3g} Hz. Log for longer, or more often."
                 )
         return Equations(*map(np.concatenate, zip(*parts, strict=True)))
 
-    def _part(self, number: int, motion: signals.Motion, efforts: Array, unknowns: Unknowns) -> Equations:
+    def _part(self, number: int, motion: Motion, efforts: Array, unknowns: Unknowns) -> Equations:
         machine, times = self._machine, motion.times
         state = np.zeros((3, len(times), len(machine.axes)))
         state[0] = [self._hold.get(name, 0.0) for name in machine.names]
         state[:, :, [machine.axes.index(k) for k in self._moving]] = motion[1:]
-        dynamics = machine.dynamics(signals.Motion(times, *state), unknowns)
+        dynamics = machine.dynamics(Motion(times, *state), unknowns)
         measured = np.einsum("tk,tka->ta", efforts, dynamics.gearing[:, self.pushing])
         rate = 1 / (times[1] - times[0])
         rows = slice(None, None, max(int(rate / (4 * self.cutoff)), 1))
         sides = measured, dynamics.efforts, dynamics.slopes, dynamics.resting
         filtered = (signals.low_pass(side, self.cutoff, rate)[rows] for side in sides)
-        return Equations(np.full(len(times), number)[rows], times[rows], *filtered, *state[1:, rows])
+        return Equations(
+            np.full(len(times), number)[rows], times[rows], *filtered, *state[1:, rows]
+        )
 
     def findings(self) -> Iterator[Finding]:
         model = self._machine.model
         for log in self._logs:
             if log.unused:
-                text = f"Nothing in the model matches its {listed(log.unused)}, so that is not used."
+                text = (
+                    f"Nothing in the model matches its {listed(log.unused)}, so that is not used."
+                )
                 yield Finding("log_unused", Severity.WARNING, log.name, text)
             for k in self._moving:
                 limit, positions = model.dofs[k].limit, log.positions[:, k]

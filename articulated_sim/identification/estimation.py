@@ -47,7 +47,9 @@ class Estimate:
         if not len(self._told):
             return
         leading = np.sort(linalg.qr(self._told, mode="r", pivoting=True)[1][: len(self._told)])
-        for first, weights in zip(leading, np.linalg.solve(self._told[:, leading], self._told), strict=True):
+        for first, weights in zip(
+            leading, np.linalg.solve(self._told[:, leading], self._told), strict=True
+        ):
             if not self.alone[first]:
                 yield np.where(abs(weights) > 0.003, weights, 0.0)
 
@@ -81,7 +83,9 @@ class Estimate:
                 pull[bound.places] = np.trace(turned, axis1=1, axis2=2)
                 bends.append(turned.reshape(len(turned), -1).T @ self.root[bound.places])
             slope = point - self._best - weight * (pull @ self.root)
-            curvature = np.linalg.qr(np.vstack([np.eye(len(point)), weight**0.5 * np.vstack(bends)]), mode="r")
+            curvature = np.linalg.qr(
+                np.vstack([np.eye(len(point)), weight**0.5 * np.vstack(bends)]), mode="r"
+            )
             step = linalg.cho_solve((curvature, False), slope)
             decrement = np.sqrt(max(slope @ step, 0.0) / weight)
             point = point - step / (1 + decrement)  # which cannot leave the bounds

@@ -23,11 +23,11 @@ from articulated_sim.errors import InputError
 from articulated_sim.identification.machine import (
     Dynamics,
     Machine,
+    Motion,
     checked_groups,
     law_sizes,
     with_payload,
 )
-from articulated_sim.identification.signals import Motion
 from articulated_sim.model.model import Model
 from articulated_sim.model.rotations import Array
 
@@ -38,7 +38,7 @@ _LONGEST_FADE = 2.0  # s
 _SHARE = 0.9  # of each limit
 _USUAL = {True: (math.pi, 2.0), False: (0.5, 0.5)}  # travel and speed, by whether an axis turns
 _NOISE = 0.02  # of an axis's effort
-_SAMPLES, _TRIALS, _LOOP_TRIALS = 60, 300, 40
+_SAMPLES, _TRIALS, _LOOP_TRIALS = 60, 160, 32
 _CHECKS = 40.0  # a second
 _MOST_SAMPLES = 2_000_000
 
@@ -74,15 +74,25 @@ class _Design:
     """A *shape* has, for each axis, an offset and the sine and cosine of each harmonic."""
 
     def __init__(
-        self, model: Model, groups: Collection[str], load: str | None, duration: float, speed: float | None
+        self,
+        model: Model,
+        groups: Collection[str],
+        load: str | None,
+        duration: float,
+        speed: float | None,
     ) -> None:
-        self.machine = machine = Machine(model, [1e-6 if dof.passive else 1.0 for dof in model.dofs])
+        self.machine = machine = Machine(
+            model, [1e-6 if dof.passive else 1.0 for dof in model.dofs]
+        )
         dofs, self._duration = [model.dofs[k] for k in machine.axes], duration
         if passive := [name for name, dof in zip(machine.names, dofs, strict=True) if dof.passive]:
             raise InputError(f"{passive[0]!r} has no motor, so it cannot follow a planned motion.")
         self._unknowns = machine.unknowns(groups, load, machine.axes)
         travel, usual = np.array([_USUAL[model.dof_turns[k]] for k in machine.axes]).T
-        limits = [(d.limit.lower, d.limit.upper) if not d.limit.locked else (-math.inf, math.inf) for d in model.dofs]
+        limits = [
+            (d.limit.lower, d.limit.upper) if not d.limit.locked else (-math.inf, math.inf)
+            for d in model.dofs
+        ]
         self._lower, self._upper = np.transpose(limits)
         self._fastest = np.array([min(d.max_velocity, d.envelope.max_speed) for d in model.dofs])
         self._strongest = np.array([(d.max_effort, d.envelope.resistance) for d in dofs]).T
@@ -106,14 +116,19 @@ class _Design:
         phases = np.exp(1j * np.outer(times, rates))
         x0, x1, x2 = ((phases * (1j * rates) ** n @ (cosines - 1j * sines)).real for n in range(3))
         x0 += shape[0]
-        return Motion(times, self._start + w0 * x0, w0 * x1 + w1 * x0, w0 * x2 + 2 * w1 * x1 + w2 * x0)
+        return Motion(
+            times, self._start + w0 * x0, w0 * x1 + w1 * x0, w0 * x2 + 2 * w1 * x1 + w2 * x0
+        )
 
     def stretched(self, raw: Array) -> Array:
         """Return the shape with these proportions that just fits the axes' own limits."""
-        room, shape = 0.5 * (self._above + self._below), raw / np.r_[1, _HARMONICS, _HARMONICS][:, None]
+        room, shape = (
+            0.5 * (self._above + self._below),
+            raw / np.r_[1, _HARMONICS, _HARMONICS][:, None],
+        )
         shape[0] = 0.0
         waves = abs(self.motion(shape, self.dense).positions - self._start).max(axis=0)
-        shape *= room / waves
+        shape *= 0.98 * room / waves  # a peak may lie between two samples
         shape[0] = 0.5 * (self._above - self._below)
         motion = self.motion(shape, self.dense)
         return shape * np.minimum(self._speeds / (abs(motion.velocities).max(axis=0) + 1e-12), 1.0)
@@ -142,7 +157,9 @@ class _Design:
                 return True
         return False
 
-    def shrunk(self, shape: Array, times: Array, factor: float, most: int) -> tuple[Array, Dynamics] | None:
+    def shrunk(
+        self, shape: Array, times: Array, factor: float, most: int
+    ) -> tuple[Array, Dynamics] | None:
         for _ in range(most):
             if (dynamics := self.tried(shape, times)) and not self.collides(dynamics):
                 return shape, dynamics
@@ -156,7 +173,9 @@ class _Design:
             sizes = np.ones((3, len(self._lower)))
             sizes[:, axes] = own
             self._scales = self._unknowns.scales(sizes)
-        rows = (dynamics.slopes * self._scales / (_NOISE * own[0, :, None])).reshape(-1, len(self._scales))
+        rows = (dynamics.slopes * self._scales / (_NOISE * own[0, :, None])).reshape(
+            -1, len(self._scales)
+        )
         return float(np.linalg.slogdet(np.eye(rows.shape[1]) + rows.T @ rows)[1])
 
 
@@ -189,12 +208,17 @@ def excite(
     """
     duration, dt = inputs.positive(duration, "duration"), inputs.positive(dt, "dt")
     if not 1 <= duration / dt <= _MOST_SAMPLES or duration > 3600:
-        raise InputError(f"A motion lasts from one dt to {_MOST_SAMPLES:,} of them, and at most 3600 s.")
+        raise InputError(
+            f"A motion lasts from one dt to {_MOST_SAMPLES:,} of them, and at most 3600 s."
+        )
     speed = None if speed is None else inputs.positive(speed, "speed")
     groups, (model, load) = checked_groups(fit, payload), with_payload(model, payload)
     if not (groups or load):
         raise InputError("There is nothing to excite. Name what is to be fitted.")
-    design, rng = _Design(model, groups, load, duration, speed), np.random.default_rng(inputs.count(seed, "seed", least=0))
+    design, rng = (
+        _Design(model, groups, load, duration, speed),
+        np.random.default_rng(inputs.count(seed, "seed", least=0)),
+    )
     size = 1 + 2 * len(_HARMONICS), len(design.machine.axes)
     best, parent, found, share = -math.inf, np.zeros(size), None, 1.0
     trials = _LOOP_TRIALS if model.tree.loops else _TRIALS

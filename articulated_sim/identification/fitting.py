@@ -60,7 +60,9 @@ def identify(
     if not 0 < (held_out := float(inputs.finite(held_out, (), "held_out"))) < 1:
         raise InputError(f"held_out is {held_out:g}. Give a share between 0 and 1.")
     cutoff = None if cutoff is None else inputs.positive(cutoff, "cutoff")
-    held = {name: float(inputs.finite(x, (), f"hold for {name!r}")) for name, x in (hold or {}).items()}
+    held = {
+        name: float(inputs.finite(x, (), f"hold for {name!r}")) for name, x in (hold or {}).items()
+    }
     groups, (model, load) = checked_groups(fit, payload), with_payload(model, payload)
     logs = read_logs(log, model, names or {}, topic)
     placed, pushing = logged([x.positions for x in logs]), logged([x.efforts for x in logs])
@@ -74,7 +76,9 @@ def identify(
     sizes = np.ones((3, len(model.dofs)))
     sizes[:, machine.axes] = law_sizes(*(x[fitted] for x in (equations.measured, *equations[-2:])))
     scales = unknowns.scales(sizes)
-    estimate = _estimate(Equations(*(x[fitted] for x in equations)), machine, unknowns, scales, balanced)
+    estimate = _estimate(
+        Equations(*(x[fitted] for x in equations)), machine, unknowns, scales, balanced
+    )
     change = scales * estimate.within(unknowns.bounds(scales))
     values = unknowns.prior + change
     values[10 * len(unknowns.links) :] = values[10 * len(unknowns.links) :].clip(0)
@@ -82,7 +86,11 @@ def identify(
     after = equations.predicted + equations.slopes @ change
     axes = {
         machine.names[a]: AxisFit(
-            equations.measured[:, a], equations.predicted[:, a], after[:, a], ~fitted, model.dof_turns[k]
+            equations.measured[:, a],
+            equations.predicted[:, a],
+            after[:, a],
+            ~fitted,
+            model.dof_turns[k],
         )
         for a, k in enumerate(machine.axes)
         if balanced[a]
@@ -103,7 +111,9 @@ def identify(
 def _first_part(logs: Array, share: float) -> Mask:
     counts = np.bincount(logs)
     firsts = np.clip(np.round(share * counts), 1, counts - 1)
-    return np.concatenate([np.arange(count) < first for count, first in zip(counts, firsts, strict=True)])
+    return np.concatenate(
+        [np.arange(count) < first for count, first in zip(counts, firsts, strict=True)]
+    )
 
 
 def _estimate(
@@ -117,8 +127,12 @@ def _estimate(
     for _ in range(3):
         grips = laws[0, machine.axes][balanced]
         lengths = np.array([correlation_length(column) for column in left.T])
-        noise = np.sqrt(lengths * (np.mean(left**2, axis=0) + least**2 + (grips * resting) ** 2 / 3))
-        estimate = Estimate((slopes / noise[..., None]).reshape(noise.size, -1), (misses / noise).ravel())
+        noise = np.sqrt(
+            lengths * (np.mean(left**2, axis=0) + least**2 + (grips * resting) ** 2 / 3)
+        )
+        estimate = Estimate(
+            (slopes / noise[..., None]).reshape(noise.size, -1), (misses / noise).ravel()
+        )
         left = misses - slopes @ estimate.change
         values = (unknowns.prior + scales * estimate.change)[10 * len(unknowns.links) :]
         for law, value in zip(unknowns.laws, values, strict=True):
@@ -155,7 +169,9 @@ def _sums(
 
 def _findings(model: Model, axes: Mapping[str, AxisFit]) -> Iterator[Finding]:
     ignored = [c.name for c in model.couplings if isinstance(c, FixedTendon | SpatialTendon)]
-    ignored += [x.name for x in model.links if x.linear_damping or x.angular_damping or model.medium]
+    ignored += [
+        x.name for x in model.links if x.linear_damping or x.angular_damping or model.medium
+    ]
     dofs = zip(model.dof_names, model.dofs, strict=True)
     ignored += [name for name, dof in dofs if dof.friction.load_coefficient or dof.limit.soft]
     if ignored:

@@ -48,7 +48,11 @@ def read_logs(given: Any, model: Model, names: Mapping[str, str], topic: str | N
         is_path = isinstance(source, str | os.PathLike)
         name = os.fspath(source) if is_path else f"log {number}" if several else "the log"
         try:
-            parts = _file(Path(name).expanduser(), titles, topic) if is_path else _arrays(source, model, titles)
+            parts = (
+                _file(Path(name).expanduser(), titles, topic)
+                if is_path
+                else _arrays(source, model, titles)
+            )
             logs.append(_assembled(name, *parts, model))
         except MissingDependencyError:
             raise
@@ -92,12 +96,16 @@ def _arrays(source: Any, model: Model, titles: Titles) -> tuple[Columns, list[st
         if key in ("positions", "velocities", "efforts") and not isinstance(values, Mapping):
             rows = numbers(values, key)
             if rows.shape[1:] != (len(model.dofs),):
-                raise InputError(f"{key} has shape {rows.shape}. Give (samples, {len(model.dofs)}).")
+                raise InputError(
+                    f"{key} has shape {rows.shape}. Give (samples, {len(model.dofs)})."
+                )
             values = dict(zip(model.dof_names, rows.T, strict=True))
         nested = isinstance(values, Mapping)
         flat |= {f"{name}.{key}": x for name, x in values.items()} if nested else {str(key): values}
     read = {text: title for text in flat if (title := titles.read(text)) is not None}
-    columns = {x: (title, numbers(flat[x], x)) for x, title in read.items() if title.quantity != RATE}
+    columns = {
+        x: (title, numbers(flat[x], x)) for x, title in read.items() if title.quantity != RATE
+    }
     return columns, [text for text in flat if text not in read]
 
 
@@ -114,12 +122,16 @@ def _bag(path: Path, titles: Titles, topic: str | None) -> tuple[Columns, list[s
             chosen = _topic(sorted({each.topic for each in states}), topic)
             messages = [
                 (received, reader.deserialize(data, connection.msgtype))
-                for connection, received, data in reader.messages([x for x in states if x.topic == chosen])
+                for connection, received, data in reader.messages(
+                    [x for x in states if x.topic == chosen]
+                )
             ]
     except ArticulationError:
         raise
     except Exception as error:  # the library lets those of sqlite, zstd and struct through
-        raise InputError(f"It is no whole bag: {error} Try `ros2 bag reindex` or `mcap recover`.") from error
+        raise InputError(
+            f"It is no whole bag: {error} Try `ros2 bag reindex` or `mcap recover`."
+        ) from error
     stamps = [10**9 * m.header.stamp.sec + m.header.stamp.nanosec for _, m in messages]
     stamps = stamps if any(stamps) else [received for received, _ in messages]
     times = 1e-9 * (np.array(stamps, np.int64) - min(stamps, default=0))
@@ -164,10 +176,14 @@ def _assembled(name: str, columns: Columns, unused: list[str], model: Model) -> 
             f"Its samples are {np.median(steps) if len(steps) else 0:g} s apart. "
             "If the times are not seconds, put their unit in the title, as in time [ms]."
         )
-    arrays = {quantity: np.full((len(times), len(model.dofs)), np.nan) for quantity in (POSITION, EFFORT)}
+    arrays = {
+        quantity: np.full((len(times), len(model.dofs)), np.nan) for quantity in (POSITION, EFFORT)
+    }
     for text, (title, values) in columns.items():
         if values.shape != times.shape or np.isinf(values).any():
-            raise InputError(f"{text!r} does not have a finite number for each of the {len(times)} times.")
+            raise InputError(
+                f"{text!r} does not have a finite number for each of the {len(times)} times."
+            )
         arrays[title.quantity][:, title.index] = title.factor * values
     return Log(name, times, arrays[POSITION], arrays[EFFORT], tuple(unused))
 

@@ -11,7 +11,6 @@ from numpy.typing import ArrayLike
 
 from articulated_sim.engine.analysis import Multibody
 from articulated_sim.errors import InputError, suggestion
-from articulated_sim.identification.signals import Motion
 from articulated_sim.identification.unknowns import GROUPS, Unknowns
 from articulated_sim.mechanism import Mechanism
 from articulated_sim.model.dof import Limit
@@ -22,7 +21,16 @@ from articulated_sim.model.repairs import repair
 from articulated_sim.model.rotations import Array
 
 PAYLOAD = "payload"
+_IDLE = 1e-10  # added to the loops' normal equations, so that what nothing fixes stands still
+_NUDGE = 1e-7  # rad or m: for the rate of the loops' Jacobian
 _CREEP = 0.005  # of an axis's top speed: slower than this, its dry friction may have any sign
+
+
+class Motion(NamedTuple):
+    times: Array
+    positions: Array
+    velocities: Array
+    accelerations: Array
 
 
 class Dynamics(NamedTuple):
@@ -83,7 +91,9 @@ class Machine:
         names, axes = body.names, body.independent_axes(preference)
         self.axes = [k for k in axes if k < len(model.dofs) and names[k] not in balls]
         free = {name for j in model.all_joints if j.type is JointType.FREE for name in j.dof_names}
-        if loose := [k for k in axes if k not in self.axes and (names[k] in free or not body.looped)]:
+        if loose := [
+            k for k in axes if k not in self.axes and (names[k] in free or not body.looped)
+        ]:
             raise InputError(
                 f"{names[loose[0]]!r} moves with no hinge or slide whose effort could be logged. "
                 "Fix the base, as with floating=False or --fixed, and leave out loose parts."
@@ -91,41 +101,56 @@ class Machine:
         if not self.axes:
             raise InputError(f"Nothing in {model.name!r} can move. Give a model with joints.")
         self.names = tuple(names[k] for k in self.axes)
-        self._gearing, self._mechanism = self._gear(self.start), None
+        self._free, self._mechanism = body.movable.copy(), None
+        self._free[self.axes] = False
         if body.looped:  # a log may pass a limit by its noise
             dofs = zip(model.dof_names, model.dofs, strict=True)
             unlimited = {name: replace(d, limit=Limit()) for name, d in dofs if not d.limit.locked}
             self._mechanism = Mechanism(model.with_dofs(unlimited), driven=self.names)
 
-    def unknowns(self, groups: Collection[str], payload: str | None, axes: Sequence[int]) -> Unknowns:
+    def unknowns(
+        self, groups: Collection[str], payload: str | None, axes: Sequence[int]
+    ) -> Unknowns:
         """Return those of the links that move and have a mass, and of the laws of `axes`."""
         links = enumerate(self.model.links if "inertia" in groups else ())
         names = [x.name for k, x in links if x.inertia.mass and self._body.carriers(k).any()]
         return Unknowns(self.model, [*names, payload] if payload else names, axes, groups)
 
-    def _gear(self, positions: Array) -> Array:
-        count = len(positions)
-        basis = self._body.freedoms(np.concatenate([positions, self._body.start[count:]]))[:count]
-        return basis @ np.linalg.pinv(basis[self.axes])
+    def _rates(
+        self, positions: Array, velocities: Array, accelerations: Array
+    ) -> tuple[Array, ...]:
+        """Return all velocities and accelerations for those of the axes, and the gearing."""
+        body, free = self._body, self._free
+        positions = np.concatenate([positions, body.start[body.public :]])
+        rows, gearing = body.hard_rows(positions)[0], np.eye(body.count)[:, self.axes]
+        normal = rows[:, free].T @ rows[:, free]
+        follow = np.linalg.solve(normal + _IDLE * np.eye(len(normal)), -rows[:, free].T)
+        gearing[free] = follow @ rows[:, self.axes]
+        velocities, accelerations = gearing @ velocities, gearing @ accelerations
+        if speed := abs(velocities).max():
+            ahead = body.hard_rows(body.moved(positions, velocities * (_NUDGE / speed)))[0]
+            accelerations[free] += follow @ (ahead - rows) @ velocities * (speed / _NUDGE)
+        return tuple(x[: body.public] for x in (velocities, accelerations, gearing))
 
     def _follow(self, motion: Motion) -> tuple[Motion, Array]:
         if self._mechanism is None:
+            gearing = self._rates(self.start, *np.zeros((2, len(self.axes))))[2]
             moved = motion.positions - self.start[self.axes], *motion[2:]
-            positions, *rates = (values @ self._gearing.T for values in moved)
-            gearing = np.broadcast_to(self._gearing, (len(motion.times), *self._gearing.shape))
+            positions, *rates = (values @ gearing.T for values in moved)
+            gearing = np.broadcast_to(gearing, (len(motion.times), *gearing.shape))
             return Motion(motion.times, self.start + positions, *rates), gearing
         self._mechanism.reset()
         states = []
-        for time, positions, velocities, accelerations in zip(*motion, strict=True):
-            pose = self._mechanism.solve(positions, velocities=velocities, accelerations=accelerations)
+        for time, positions, *rates in zip(*motion, strict=True):
+            pose = self._mechanism.solve(positions)
             if pose.blame:
                 raise InputError(
                     f"At {time:.3f} s the loops cannot take the positions. {pose.blame.message} "
                     "Check the units, the signs and the zeros of the joints."
                 )
-            states.append((pose.position_array, pose.velocity_array, pose.acceleration_array))
-        whole = Motion(motion.times, *np.swapaxes(states, 0, 1))
-        return whole, np.array([self._gear(positions) for positions in whole.positions])
+            states.append((pose.position_array, *self._rates(pose.position_array, *rates)))
+        *whole, gearing = map(np.array, zip(*states, strict=True))
+        return Motion(motion.times, *whole), gearing
 
     def dynamics(self, motion: Motion, unknowns: Unknowns) -> Dynamics:
         """Return what a motion of the `axes` takes."""
@@ -140,7 +165,9 @@ class Machine:
         resisted = np.einsum("lk,ltk,tka->ta", unknowns.coefficients, laws, gearing)
         for k, dof in enumerate(self.model.dofs):
             if spring := dof.spring:
-                resisted += spring.stiffness * (whole.positions[:, k, None] - spring.rest) * gearing[:, k]
+                resisted += (
+                    spring.stiffness * (whole.positions[:, k, None] - spring.rest) * gearing[:, k]
+                )
         by_laws = [(laws[law, :, k, None] * gearing[:, k])[..., None] for law, k in unknowns.laws]
         slopes = np.concatenate([inertial[..., 1:], *by_laws], axis=2)
         resting = 1 - abs(sliding[:, self.axes])

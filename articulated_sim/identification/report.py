@@ -30,7 +30,10 @@ def _sections(fit: Any, tables: Sequence[Table]) -> Iterator[tuple[str, str]]:
     steps = np.diff(fit.times, prepend=0.0)
     times = np.cumsum(np.where(steps < 0, 0.0, steps))  # one log after another
     for name, axis in fit.axes.items():
-        yield escape(name), image_html(_chart(times, axis), f"Measured and predicted effort of {name}")
+        yield (
+            escape(name),
+            image_html(_chart(times, axis), f"Measured and predicted effort of {name}"),
+        )
     for table in tables[1:]:
         yield table.title, table_html(table)
 

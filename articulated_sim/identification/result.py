@@ -30,7 +30,9 @@ class Status(Choice):
     FITTED = "fitted"
     IN_A_SUM = "in a sum"  # with others, among which the change is shared
     KEPT = "kept"  # nothing, so it has the model's value
-    MADE_PHYSICAL = "made physical"  # nothing, but no body has the model's value and the fitted ones
+    MADE_PHYSICAL = (
+        "made physical"  # nothing, but no body has the model's value and the fitted ones
+    )
 
 
 @dataclass(frozen=True)
@@ -157,7 +159,10 @@ class Fit:
 
         def plain(parameters: Mapping[str, Parameter]) -> dict[str, Any]:
             unknown = {"uncertainty": None}
-            return {n: asdict(p) | (unknown if math.isnan(p.uncertainty) else {}) for n, p in parameters.items()}
+            return {
+                n: asdict(p) | (unknown if math.isnan(p.uncertainty) else {})
+                for n, p in parameters.items()
+            }
 
         figures = "effort", "error_before", "error"
         return {

@@ -9,6 +9,7 @@ import numpy as np
 from scipy import interpolate, signal
 
 from articulated_sim.engine.inputs import Mask
+from articulated_sim.identification.machine import Motion
 from articulated_sim.model.rotations import Array
 
 _KEPT_POWER = 0.95  # of each axis's velocity, below a quarter of the cutoff
@@ -29,13 +30,6 @@ class Stretch(NamedTuple):
     @property
     def rate(self) -> float:
         return float((len(self.times) - 1) / (self.times[-1] - self.times[0]))
-
-
-class Motion(NamedTuple):
-    times: Array
-    positions: Array
-    velocities: Array
-    accelerations: Array
 
 
 def stretches(
@@ -59,7 +53,9 @@ def stretches(
         even, covered = np.empty((len(grid), columns.shape[1])), np.ones(len(grid), bool)
         for k, (own, rows) in enumerate(samples):
             values = columns[run, k][known[run, k]][rows]
-            even[:, k] = np.interp(grid, own, np.unwrap(values) if k < len(turns) and turns[k] else values)
+            even[:, k] = np.interp(
+                grid, own, np.unwrap(values) if k < len(turns) and turns[k] else values
+            )
             covered &= np.diff(own)[np.searchsorted(own[1:-1], grid, side="right")] <= longest_gap
         for part in np.split(np.arange(len(grid)), np.flatnonzero(np.diff(covered)) + 1):
             if len(part) >= _FEWEST and covered[part[0]]:

@@ -88,7 +88,9 @@ class Unknowns:
             for law, group in enumerate(("friction", "friction", "armature"))
             if group in groups
         ]
-        self.coefficients = np.array([(d.friction.dynamic, d.damping, d.armature) for d in model.dofs]).T
+        self.coefficients = np.array(
+            [(d.friction.dynamic, d.damping, d.armature) for d in model.dofs]
+        ).T
         own = [link.inertia for link in model.links]
         self.inertias = np.concatenate([_to_origin(x.center) @ _values(x) for x in own])
         self.to_links = np.zeros((10 * len(own), 10 * len(links)))
@@ -103,7 +105,9 @@ class Unknowns:
             turns = model.dof_turns[k]
             effort = effort_unit(turns)
             self.names.append(f"{model.dof_names[k]}.{LAWS[law]}")
-            self.units.append((effort, f"{effort} s/{si_unit(turns)}", "kg m^2" if turns else "kg")[law])
+            self.units.append(
+                (effort, f"{effort} s/{si_unit(turns)}", "kg m^2" if turns else "kg")[law]
+            )
             values.append(self.coefficients[law, k])
         self.prior = np.array(values)
 
@@ -136,7 +140,9 @@ class Unknowns:
             pseudo = _pseudo_inertia(self.prior[place]) / np.outer(units, units)
             spreads, axes = np.linalg.eigh(pseudo)
             possible = axes * spreads.clip(0) @ axes.T
-            inside = np.linalg.lstsq(basis.reshape(10, 16).T, (possible + 0.1 * np.eye(4) - pseudo).ravel(), rcond=None)[0]
+            inside = np.linalg.lstsq(
+                basis.reshape(10, 16).T, (possible + 0.1 * np.eye(4) - pseudo).ravel(), rcond=None
+            )[0]
             bounds.append(Bound(place, pseudo - _MARGIN * possible, basis, inside))
         for k in range(10 * len(self.links), len(scales)):
             offset = np.full((1, 1), self.prior[k] / scales[k])

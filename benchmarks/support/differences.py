@@ -61,7 +61,9 @@ def central_differences(sim, linear, control="applied_efforts", size=1e-6, effor
         (q0, v0), (q1, v1) = ends
         return np.concatenate([change_between(sim.model, q0, q1)[rows], (v1 - v0)[rows]]) / (2 * by)
 
-    by_state = [column(table, axis) for table in ("positions", "velocities") for axis in linear.axes]
+    by_state = [
+        column(table, axis) for table in ("positions", "velocities") for axis in linear.axes
+    ]
     return np.transpose(by_state), np.transpose([column(control, name) for name in linear.inputs])
 
 

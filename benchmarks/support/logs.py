@@ -43,7 +43,9 @@ def published_pendulum(rough):
         ("lower", "elbow", 0.604, 0.184, 0.0239, 0.078),
     ):
         moment = inertia - mass * arm**2
-        rough = rough.with_link(link, inertia=asim.Inertia(mass, center=(0, 0, -arm), moments=[moment] * 3))
+        rough = rough.with_link(
+            link, inertia=asim.Inertia(mass, center=(0, 0, -arm), moments=[moment] * 3)
+        )
         dry = asim.Friction(static=friction, dynamic=friction)
         rough = rough.with_dof(joint, friction=dry, damping=0.001, armature=36 * 7.66e-5)
     return rough

@@ -54,7 +54,16 @@ def lever(call, tmp_path):
 def test_it_lists_its_tools_and_asks_for_a_model_first(session):
     portal, client, before = session
     tools = {tool.name: tool for tool in portal.call(client.list_tools).tools}
-    assert set(tools) == {"load", "inspect", "jog", "reach", "holding_forces", "size", "simulate"}
+    assert set(tools) == {
+        "load",
+        "inspect",
+        "jog",
+        "reach",
+        "holding_forces",
+        "size",
+        "simulate",
+        "identify",
+    }
     assert tools["reach"].input_schema["required"] == ["link", "position"]
     assert before.is_error
     assert "Call load first" in before.content[0].text

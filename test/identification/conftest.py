@@ -12,9 +12,13 @@ def guess():
     hinge = {"axis": (1, 0, 0), "dofs": asim.Dof(limit=asim.Limit(-3, 3), max_effort=20.0)}
     joints = [
         asim.Joint("shoulder", "revolute", None, "upper", **hinge),
-        asim.Joint("elbow", "revolute", "upper", "lower", parent_frame=asim.Frame((0, 0, -0.3)), **hinge),
+        asim.Joint(
+            "elbow", "revolute", "upper", "lower", parent_frame=asim.Frame((0, 0, -0.3)), **hinge
+        ),
     ]
-    return asim.Model("pendulum", [asim.Link(name, inertia=rod) for name in ("upper", "lower")], joints)
+    return asim.Model(
+        "pendulum", [asim.Link(name, inertia=rod) for name in ("upper", "lower")], joints
+    )
 
 
 @pytest.fixture(scope="session")

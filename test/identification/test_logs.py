@@ -32,8 +32,13 @@ def test_a_spreadsheets_csv_with_units_in_any_order(guess, log, expected, tmp_pa
         "j1/effort": log["shoulder.effort"],
         "j1": log["shoulder.position"],
     }
-    rows = (";".join(f"{x:.5f}".replace(".", ",") for x in row) for row in zip(*columns.values(), strict=True))
-    (path := tmp_path / "log.txt").write_text("\r\n".join(["Run 4", ";".join(columns), *rows]), "utf-16")
+    rows = (
+        ";".join(f"{x:.5f}".replace(".", ",") for x in row)
+        for row in zip(*columns.values(), strict=True)
+    )
+    (path := tmp_path / "log.txt").write_text(
+        "\r\n".join(["Run 4", ";".join(columns), *rows]), "utf-16"
+    )
     fit = asim.identify(guess, path, names={"j1": "shoulder"})
     assert fit.parameters["elbow.friction"].value == expected
     assert [(x.code, "'temperature'" in x.message) for x in fit.findings] == [("log_unused", True)]
@@ -63,7 +68,10 @@ def test_a_bag_in_which_each_joint_has_its_own_messages(guess, log, expected, tm
 
 
 def test_arrays_with_wrapped_angles(guess, log, expected):
-    arrays = {f"{x}s": np.transpose([log[f"{n}.{x}"] for n in guess.dof_names]) for x in ("position", "effort")}
+    arrays = {
+        f"{x}s": np.transpose([log[f"{n}.{x}"] for n in guess.dof_names])
+        for x in ("position", "effort")
+    }
     arrays["positions"] %= 2 * np.pi
     assert friction(guess, arrays | {"times": log["time"]}) == expected
 

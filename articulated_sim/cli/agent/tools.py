@@ -17,7 +17,6 @@ from articulated_sim.engine.simulation import Simulation
 from articulated_sim.errors import InputError
 from articulated_sim.formats.files import load
 from articulated_sim.formats.native.codec import decode
-from articulated_sim.identification.fitting import identify
 from articulated_sim.mechanism import Load, Mechanism, Payload, check, read_cycle, size
 from articulated_sim.mechanism.sizing.cycle_file import read_document
 from articulated_sim.model.frame import Frame
@@ -165,6 +164,10 @@ class Tools:
         uncertainty, and each axis's RMS error before and after, on a part that was not fitted.
         With adopt, the fitted model replaces the loaded one, in its start pose.
         """
+        from articulated_sim.identification.fitting import (
+            identify,
+        )  # SciPy's filters are slow to load
+
         model = self._mechanism.model
         fitted = identify(model, logs, payload=payload, fit=fit, names=names, hold=hold)
         if adopt:

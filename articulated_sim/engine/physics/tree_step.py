@@ -60,7 +60,9 @@ from articulated_sim.engine.target import LANES
 BY_POSITION, BY_VELOCITY, BY_INPUT, BY_INVERSE_MASS = range(4)  # the tangents of the laws
 _HELD = 1e30  # kg m^2: the inertia that stands for a prescribed acceleration
 _ROUND_OFF = 1e-10  # of the greatest effort
-_POSITIONS, _VELOCITIES, _CONTROLS = (SLOTS[name] for name in ("positions", "velocities", "controls"))
+_POSITIONS, _VELOCITIES, _CONTROLS = (
+    SLOTS[name] for name in ("positions", "velocities", "controls")
+)
 
 
 class Law(NamedTuple):

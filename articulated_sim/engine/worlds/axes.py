@@ -27,7 +27,7 @@ def indices_of(names: str | Sequence[str], known: Sequence[str], what: str) -> l
     return [known.index(name) for name in names]
 
 
-def freedoms(world: World) -> Array:
+def _freedoms(world: World) -> Array:
     """Return an orthonormal basis of the possible velocities, shape (coordinates, freedoms)."""
     memory, count = world.memory, world.memory.count
     roles = memory.roles[:count]
@@ -48,7 +48,7 @@ def independent_axes(
 
     Of those, driven ones go first, but for a `preference`: a factor for each of `dof_names`.
     """
-    names, model, basis = world.layout.coordinates.names, world.model, freedoms(world)
+    names, model, basis = world.layout.coordinates.names, world.model, _freedoms(world)
     given = [] if wanted is None else indices_of(wanted, names, "axis")
     liking = np.where(world.memory.roles[: len(names)] == TREE, 1.0, 0.5)
     for k, dof in enumerate(model.dofs):

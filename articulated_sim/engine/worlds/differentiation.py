@@ -102,12 +102,16 @@ def ready(world: World) -> None:
         settle(world)
 
 
-def _inputs(world: World, control: str, columns: Names | None, axes: list[int]) -> tuple[Names, list[int]]:
+def _inputs(
+    world: World, control: str, columns: Names | None, axes: list[int]
+) -> tuple[Names, list[int]]:
     """Return the names of a control's entries, and the indices of those that B has."""
     model = world.model
     if inputs.choice(control, CONTROLS, "control") != "controls":
         own = [k for k in axes if k < len(model.dofs)]
-        return model.dof_names, own if columns is None else indices_of(columns, model.dof_names, "axis")
+        return model.dof_names, own if columns is None else indices_of(
+            columns, model.dof_names, "axis"
+        )
     if not (names := model.actuator_names):
         raise InputError(f"{model.name!r} has no actuators. Choose another control.")
     return names, indices_of(names if columns is None else columns, names, "actuator")

@@ -45,7 +45,11 @@ def note_unread(source: Compiled, colliding: Sequence[int]) -> None:
         source.lacks(source.joints[j], "actuatorgravcomp", "its compensation has no bound")
     for j in np.flatnonzero(m.jnt_actfrclimited):
         if _escapes_range(source, j):
-            source.lacks(source.joints[j], "actuatorfrcrange on tendons or several servos", "bounds the others alone")
+            source.lacks(
+                source.joints[j],
+                "actuatorfrcrange on tendons or several servos",
+                "bounds the others alone",
+            )
     if m.opt.density or m.opt.viscosity:
         for body in np.unique(m.geom_bodyid[m.geom_fluid[:, 0] > 0]):
             source.lacks(source.bodies[body], "The ellipsoid model of a fluid", "a box's is used")

@@ -59,7 +59,10 @@ def _sections(sizing: CycleRecord) -> Iterator[tuple[str, str]]:
             heading += f' <span class="{"fits" if verdict.fits else "fails"}">{verdict}</span>'
         yield heading, image_html(drive_chart(drive), f"Effort, speed and power of {name}")
     if sizing.bearings:
-        yield "The most loaded bearings", image_html(bearing_chart(sizing.bearings), "Bearing forces")
+        yield (
+            "The most loaded bearings",
+            image_html(bearing_chart(sizing.bearings), "Bearing forces"),
+        )
 
 
 def table_html(table: Table) -> str:

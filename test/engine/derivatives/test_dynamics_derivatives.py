@@ -69,8 +69,14 @@ def test_a_batch_has_each_worlds_own():
     batch, sim = asim.Batch(model, worlds=3), asim.Simulation(model)
     batch.positions, batch.velocities, given = np.random.default_rng(0).normal(size=(3, 3, 2)) / 2
     batch.masses[2] *= 2
-    sim.positions, sim.velocities, sim.masses = batch.positions[2], batch.velocities[2], batch.masses[2]
-    assert_allclose(batch.forward_dynamics_derivatives(given)[2], sim.forward_dynamics_derivatives(given[2]))
+    sim.positions, sim.velocities, sim.masses = (
+        batch.positions[2],
+        batch.velocities[2],
+        batch.masses[2],
+    )
+    assert_allclose(
+        batch.forward_dynamics_derivatives(given)[2], sim.forward_dynamics_derivatives(given[2])
+    )
 
 
 def test_bad_input_is_named():

@@ -13,7 +13,9 @@ from benchmarks.support.linearized import sliding
 
 def cost(record):
     """A weighted sum of all that was recorded."""
-    weights = {n: np.cos(np.arange(np.prod(a.shape[-2:]))).reshape(a.shape[-2:]) for n, a in record.items()}
+    weights = {
+        n: np.cos(np.arange(np.prod(a.shape[-2:]))).reshape(a.shape[-2:]) for n, a in record.items()
+    }
     value = sum((weights[name] * rows).sum(axis=(-2, -1)) for name, rows in record.items())
     return value, {name: np.broadcast_to(weights[name], record[name].shape) for name in record}
 
@@ -35,7 +37,10 @@ def along(array, direction):
 
 def assert_start_agrees(sim, gradient, size, rel, **rollout):
     for table in "positions", "velocities":
-        changes = (lambda by, a=axis, t=table: nudge(sim, gradient.axes, t, a, by) for axis in gradient.axes)
+        changes = (
+            lambda by, a=axis, t=table: nudge(sim, gradient.axes, t, a, by)
+            for axis in gradient.axes
+        )
         slopes = [difference(sim, change, size, **rollout) for change in changes]
         assert_allclose(getattr(gradient, table), slopes, atol=rel * np.abs(slopes).max())
 
@@ -47,14 +52,24 @@ def test_controls_the_start_and_parameters_of_a_floating_tree():
     sim, rng = asim.Simulation(with_each_dof(model, lambda dof: laws)), np.random.default_rng(0)
     targets, efforts = sim.positions + 0.1 * rng.normal(size=(2, 12, len(model.dofs)))
     targets[[0, 4, 5], -1] = np.nan
-    rollout = {"targets": targets, "applied_efforts": efforts, "record": ("positions", "velocities", "efforts")}
+    rollout = {
+        "targets": targets,
+        "applied_efforts": efforts,
+        "record": ("positions", "velocities", "efforts"),
+    }
     names = "stiffness", "damping", "viscous_friction", "dynamic_friction", "armature", "gravity"
     before = sim.positions.copy()
-    gradient = sim.rollout_gradient(cost, parameters=(*names, "masses", "centers", "inertias"), **rollout)
+    gradient = sim.rollout_gradient(
+        cost, parameters=(*names, "masses", "centers", "inertias"), **rollout
+    )
     assert (sim.time, list(sim.positions)) == (0, list(before))
     assert_start_agrees(sim, gradient, 1e-6, 1e-6, **rollout)
     for name, slopes in (gradient.inputs | gradient.parameters).items():
-        array = rollout[name] if name in rollout else getattr(sim.parameters if name in names else sim, name)
+        array = (
+            rollout[name]
+            if name in rollout
+            else getattr(sim.parameters if name in names else sim, name)
+        )
         direction = rng.normal(size=array.shape) * np.nan_to_num(array, nan=1.0)
         direction = direction + direction.swapaxes(1, 2) if name == "inertias" else direction
         expected = difference(sim, along(array, direction), 1e-5, **rollout)

@@ -138,7 +138,9 @@ def test_controls_of_motors_servos_and_filters(shared):
         asim.Actuator("servo", first, gain=30.0, stiffness=30.0, damping=1.0, gear=2.0),
         asim.Actuator("motor", first if shared else second, dynamics="filter", time_constant=0.01),
     ]
-    sim = asim.Simulation(model.with_dof(second, spring=asim.Spring(2.0)).replace(actuators=actuators))
+    sim = asim.Simulation(
+        model.with_dof(second, spring=asim.Spring(2.0)).replace(actuators=actuators)
+    )
     sim.controls = 0.1, 0.5
     sim.step(5)
     assert sim.linearize(control="controls").inputs == ("servo", "motor")
