@@ -31,8 +31,18 @@ from articulated_sim.model.medium import Medium
 from articulated_sim.model.merging import merge_welded
 from articulated_sim.model.model import Model
 from articulated_sim.model.motion import Profile, RandomPositions, ReturnToZero
+from articulated_sim.model.noise import Noise
 from articulated_sim.model.objects import solid_object
 from articulated_sim.model.scene import compose, place
+from articulated_sim.model.sensors import (
+    Camera,
+    Encoder,
+    ForceTorque,
+    FrameSensor,
+    Imu,
+    Lidar,
+    Touch,
+)
 from articulated_sim.model.shapes import (
     Box,
     Capsule,
@@ -91,6 +101,7 @@ __all__ = [
     "Batch",
     "Box",
     "Builder",
+    "Camera",
     "Capsule",
     "Cone",
     "ContactGroup",
@@ -100,19 +111,24 @@ __all__ = [
     "Drive",
     "DriveMode",
     "Ellipsoid",
+    "Encoder",
     "Envelope",
     "Finding",
     "FixedTendon",
+    "ForceTorque",
     "Frame",
+    "FrameSensor",
     "Friction",
     "FrictionDirection",
     "Gear",
     "HeightField",
+    "Imu",
     "Inertia",
     "InputError",
     "Joint",
     "JointType",
     "Keyframe",
+    "Lidar",
     "Limit",
     "Link",
     "Mechanism",
@@ -124,6 +140,7 @@ __all__ = [
     "Model",
     "ModelError",
     "MotionControl",
+    "Noise",
     "Plane",
     "Profile",
     "RandomPositions",
@@ -135,6 +152,7 @@ __all__ = [
     "SpatialTendon",
     "Sphere",
     "Spring",
+    "Touch",
     "UnknownNameError",
     "Viewer",
     "check",

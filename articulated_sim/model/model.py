@@ -30,6 +30,7 @@ from articulated_sim.model.link import Link
 from articulated_sim.model.medium import Medium
 from articulated_sim.model.plugins import Plugin
 from articulated_sim.model.rotations import Vector3
+from articulated_sim.model.sensors import Encoder, ForceTorque, Sensor, Touch
 from articulated_sim.model.shapes import guiding_links
 from articulated_sim.model.tree import Branch, Tree, find_roots, span
 from articulated_sim.model.version_1 import upgrades
@@ -48,6 +49,7 @@ class Model:
         couplings: Mimic joints, gears and tendons.
         actuators: What `Simulation.controls` commands, in that order.
         keyframes: Named states; see `at_keyframe`.
+        sensors: What `Simulation.read` reads.
         root: The base link. With None, a model that no joint ties to the world is rooted at its
             first link that is no joint's child, or, if it floats, at its most central link.
         floating: Whether the base is free, with entries ``root/x`` to ``root/rz``, or fixed.
@@ -65,6 +67,7 @@ class Model:
     couplings: tuple[Coupling, ...] = ()
     actuators: tuple[Actuator, ...] = ()
     keyframes: tuple[Keyframe, ...] = ()
+    sensors: tuple[Sensor, ...] = ()
     root: str | None = None
     floating: bool = False
     gravity: Vector3 = (0.0, 0.0, -9.81)
@@ -82,6 +85,7 @@ class Model:
         fields.parts("actuators", Actuator)
         fields.parts("keyframes", Keyframe)
         fields.part("medium", Medium, optional=True)
+        fields.parts("sensors", *Sensor.__args__)
         fields.parts("notes", Finding)
         fields.vector("gravity", 3)
         fields.part("contact", ContactRules, optional=True)
@@ -96,6 +100,7 @@ class Model:
         self._check_couplings()
         self._check_actuators()
         self._check_keyframes()
+        self._check_sensors()
         for link in self.links:
             subject = f"The friction of link {link.name!r}"
             _check_known(subject, "link", guiding_links(link.collisions), self._links)
@@ -144,6 +149,21 @@ class Model:
             _check_known(subject, "actuator", dict(actuators), self._actuators)
             _check_known(subject, "link", dict(key.poses), self._links)
 
+    def _check_sensors(self) -> None:
+        _check_unique("sensors", self.sensor_names)
+        for sensor in self.sensors:
+            subject = f"{type(sensor).__name__} {sensor.name!r}"
+            if isinstance(sensor, Encoder):
+                _check_known(subject, "joint axis", [sensor.axis], self._dof_indices)
+                continue
+            _check_known(subject, "link", [sensor.link], self._links)
+            if isinstance(sensor, ForceTorque):
+                _check_known(subject, "joint", [sensor.joint], self._joints)
+                self.measured_joint(sensor)
+            elif isinstance(sensor, Touch):
+                shapes = {shape.name: 0 for shape in self.link(sensor.link).collisions}
+                _check_known(subject, "collision shape", sensor.shapes, shapes)
+
     def __repr__(self) -> str:
         counts = f"{len(self.links)} links, {len(self.joints)} joints, {len(self.dof_names)} dofs"
         return f"<Model {self.name!r}: {counts}, {self.total_mass:.4g} kg>"
@@ -167,6 +187,11 @@ class Model:
     def joint_names(self) -> tuple[str, ...]:
         """The joints' names, in order, fixed ones included."""
         return tuple(joint.name for joint in self.joints)
+
+    @cached_property
+    def sensor_names(self) -> tuple[str, ...]:
+        """The sensors' names, in order."""
+        return tuple(sensor.name for sensor in self.sensors)
 
     @cached_property
     def dof_names(self) -> tuple[str, ...]:
@@ -230,6 +255,21 @@ class Model:
         """Return the joint axis of that name."""
         return self.dofs[self.dof_index(name)]
 
+    def sensor(self, name: str) -> Sensor:
+        """Return the sensor of that name."""
+        return self.sensors[_look_up("sensor", name, self._sensors)]
+
+    def measured_joint(self, sensor: ForceTorque) -> Joint:
+        """Return the joint whose wrench a sensor gives."""
+        if sensor.joint is not None:
+            return self.joint(sensor.joint)
+        if holders := [joint for joint in self.all_joints if joint.child == sensor.link]:
+            return min(holders, key=lambda joint: bool(joint.closes_loop))
+        raise ModelError(
+            f"ForceTorque {sensor.name!r}: its link {sensor.link!r} is no joint's child. "
+            "Name a joint, or put it on another link."
+        )
+
     def joint_of(self, axis: str) -> Joint:
         """Return the joint that has the axis of that name."""
         return self._owners[self.dof_index(axis)]
@@ -259,6 +299,11 @@ class Model:
         """Return a copy in which that joint has other values for the given attributes."""
         old = self.joint(name)
         return self.replace(joints=[_changed(x, changes) if x is old else x for x in self.joints])
+
+    def with_sensor(self, name: str, /, **changes: Any) -> Model:
+        """Return a copy in which that sensor has other values for the given attributes."""
+        old = self.sensor(name)
+        return self.replace(sensors=[_changed(x, changes) if x is old else x for x in self.sensors])
 
     def with_dof(self, name: str, /, **changes: Any) -> Model:
         """Return a copy in which that joint axis has other values for the given attributes."""
@@ -304,15 +349,16 @@ class Model:
         links = [_changed(link, {"pose": poses.get(link.name, link.pose)}) for link in self.links]
         return self.with_dofs(dofs).replace(links=links, actuators=actuators)
 
-    def adding(self, *parts: Link | Joint | Coupling | Actuator | Keyframe) -> Model:
-        """Return a copy with more links, joints, couplings, actuators and keyframes."""
-        others = Link | Joint | Actuator | Keyframe
+    def adding(self, *parts: Link | Joint | Coupling | Actuator | Keyframe | Sensor) -> Model:
+        """Return a copy with more links, joints, couplings, actuators, keyframes and sensors."""
+        others = Link | Joint | Actuator | Keyframe | Sensor
         return self.replace(
             links=[*self.links, *(part for part in parts if isinstance(part, Link))],
             joints=[*self.joints, *(part for part in parts if isinstance(part, Joint))],
             couplings=[*self.couplings, *(p for p in parts if not isinstance(p, others))],
             actuators=[*self.actuators, *(part for part in parts if isinstance(part, Actuator))],
             keyframes=[*self.keyframes, *(part for part in parts if isinstance(part, Keyframe))],
+            sensors=[*self.sensors, *(part for part in parts if isinstance(part, Sensor))],
         )
 
     @cached_property
@@ -326,6 +372,10 @@ class Model:
     @cached_property
     def _actuators(self) -> dict[str, int]:
         return {name: index for index, name in enumerate(self.actuator_names)}
+
+    @cached_property
+    def _sensors(self) -> dict[str, int]:
+        return {name: index for index, name in enumerate(self.sensor_names)}
 
     @cached_property
     def _owners(self) -> tuple[Joint, ...]:

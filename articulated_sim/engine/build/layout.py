@@ -18,6 +18,7 @@ from articulated_sim.engine.build.coordinates import Coordinates
 from articulated_sim.engine.build.masses import Welding, body_tables
 from articulated_sim.engine.build.overlaps import leave_out_overlaps
 from articulated_sim.engine.build.passive import passive_tables
+from articulated_sim.engine.build.sensors import measured_joints, sensor_tables
 from articulated_sim.engine.tables.contact import solver_counts
 from articulated_sim.engine.tables.memory import Memory, item_dtype, padded
 from articulated_sim.engine.tables.records import MOVED, TREE, Anchor
@@ -66,7 +67,7 @@ class Layout:
         self.model, self.off, self.gravity, self._dt = model, frozenset(off), gravity, dt
         self.tree = span(model, off=off) if off else model.tree
         self.public = len(model.dof_names)
-        self.coordinates, self.bodies = Coordinates(model), Bodies()
+        self.coordinates, self.bodies = Coordinates(model), Bodies(measured_joints(model))
         self.free_links: dict[str, int] = {}
         for branch in _level_by_level(self.tree.branches):
             self.bodies.hang(model.link(branch.link), branch, self._claim_coordinates(branch))
@@ -88,7 +89,7 @@ class Layout:
         self.link_bodies = np.array([place.body for place in places])
         self.link_offsets = np.array([place.pose for place in places])
         self.welding = Welding(self.link_bodies, self.link_offsets, len(drafts))
-        self.colliders = Colliders(model, self.bodies, off, self._dynamic_bodies())
+        self.colliders = Colliders(model, self.bodies, off, self.dynamic_bodies())
         self.tables = {
             "bodies": self.bodies.table(dt, looped=self.looped),
             "links": np.array([place.record() for place in places], item_dtype(Anchor)),
@@ -97,6 +98,7 @@ class Layout:
             **actuators,
             **passive_tables(model, self.coordinates, self.bodies, dt),
             **self.colliders.tables(),
+            **sensor_tables(model, self.bodies, self.colliders.sources),
         }
         self.tables |= assembly_tables(self.bodies, self.coordinates.roles, self.tables)
         if leave_out_overlaps(model, self.colliders, self.bodies, self.allocate):
@@ -124,7 +126,7 @@ class Layout:
                 coordinates.add(branch.link, axis, dof, role, turns=len(coordinates) >= first + 3)
         return first
 
-    def _dynamic_bodies(self) -> NDArray[np.bool_]:
+    def dynamic_bodies(self) -> NDArray[np.bool_]:
         """Return, for each body, whether a force can move it."""
         roles, dynamic = self.coordinates.roles, [False]
         for draft in self.bodies.drafts[1:]:

@@ -27,6 +27,7 @@ OUTPUTS = (
     "friction_efforts",
     *ACTUATOR_STATE,
 )
+QUERIES = ("link_poses", "link_velocities", "contact_wrenches")  # these can be recorded too
 Channel = tuple[int, ...]
 
 
@@ -56,6 +57,14 @@ class Tape:
                 for name, array in arrays.items()
             ]
         )
+
+    def between(self, first: int, stop: int) -> Tape:
+        """Return some of its steps, as views."""
+        fed, recorded = (
+            {name: rows[..., first:stop, :] for name, rows in arrays.items()}
+            for arrays in (self.inputs, self.outputs)
+        )
+        return Tape(stop - first, fed, recorded)
 
     def of_world(self, world: int) -> Tape:
         """Return one world's part, as views."""
@@ -88,10 +97,11 @@ def checked_tape(
             raise InputError(f"{name} has {rows.shape[-2]} rows. Give {steps}.")
         fed[name] = np.broadcast_to(rows, (*like.shape[:-1], *rows.shape[-2:]))
     outputs = {}
-    for name in [record] if isinstance(record, str) else record:
-        inputs.choice(name, OUTPUTS, "output")
+    for name in record:
         shape = (*like.shape[:-1], steps, len(names(name)))
-        outputs[name] = np.empty(shape, like.dtype) if out is None else _out(out, name, shape, like)
+        outputs[name] = (
+            np.empty(shape, like.dtype) if out is None else checked_out(out, name, shape, like)
+        )
     return Tape(steps, fed, outputs)
 
 
@@ -119,7 +129,7 @@ def surely_finite(array: Array) -> bool:
     return math.isfinite(np.vdot(array, array))
 
 
-def _out(out: Any, name: str, shape: tuple[int, ...], like: Array) -> Array:
+def checked_out(out: Any, name: str, shape: tuple[int, ...], like: Array) -> Array:
     array = out.get(name) if isinstance(out, Mapping) else None
     if not (
         isinstance(array, np.ndarray)

@@ -93,7 +93,7 @@ def _unseen(model: Model, standard: Model, patch: Patch) -> Iterator[Finding]:
     fields = [field for table in tables for part in table for field in part or ()]
     fields += [
         key
-        for key in ("floating", "gravity", "medium", "contact", "couplings", "actuators")
+        for key in ("floating", "gravity", "medium", "contact", "couplings", "actuators", "sensors")
         if key in patch
     ]
     fields += [

@@ -1,0 +1,169 @@
+"""The first thing that a ray hits: `place_sight` for each moving shape, `refit`, then `cast`."""
+
+from __future__ import annotations
+
+import math
+from typing import Any, NamedTuple
+
+from articulated_sim.engine.physics.collision.walking import walk
+from articulated_sim.engine.physics.language import (
+    anywhere,
+    by_precision,
+    inline,
+    maximum,
+    minimum,
+    stage,
+    where,
+)
+from articulated_sim.engine.physics.rays.solids import (
+    ray_in,
+    slopes_of,
+    solid_normal,
+    through_box,
+    through_solid,
+)
+from articulated_sim.engine.physics.spatial import cross, dot, norm, sign
+from articulated_sim.engine.tables.records import Number, Pose, Span, Vec
+from articulated_sim.engine.tables.sensors import Hit, Ray
+from articulated_sim.engine.tables.shapes import LEAF, MESH, Bounds
+from articulated_sim.engine.tables.workspace import Workspace
+
+
+class _Query(NamedTuple):
+    ray: Ray
+    slopes: Vec
+    among: Any  # a mesh, or the shape of each leaf
+
+
+@inline
+def place_sight(w: Workspace, s: int, link: Pose) -> None:
+    own = w.sight_shapes[s].pose
+    w.sight_poses[s] = Pose(
+        link.rotation @ own.rotation, link.position + link.rotation @ own.position
+    )
+
+
+@stage
+def refit(w: Workspace) -> None:
+    """Bound the moving shapes where they now are."""
+    leaves = len(w.moving_leaves)
+    for leaf in range(leaves):
+        s = w.moving_leaves[leaf]
+        if s < 0:
+            w.moving_nodes[leaves + leaf] = Bounds(math.inf, -math.inf)
+        else:
+            rotation, center = w.sight_poses[s]
+            extent = abs(rotation) @ w.sight_shapes[s].half + _slack(w.zero)
+            w.moving_nodes[leaves + leaf] = Bounds(center - extent, center + extent)
+    for node in range(leaves - 1, 0, -1):
+        a, b = w.moving_nodes[2 * node], w.moving_nodes[2 * node + 1]
+        w.moving_nodes[node] = Bounds(minimum(a.low, b.low), maximum(a.high, b.high))
+
+
+@inline
+def _slack(like: Number) -> float:
+    """Return the share by which boxes and triangles are widened, so that no seam lets rays by."""
+    return by_precision(like, 1e-10, 1e-5)
+
+
+@inline
+def _enters(w: Workspace, box: Bounds, query: _Query) -> Number:
+    """Return where a ray enters a box, or infinity if that is not before its hit so far."""
+    enters, leaves = through_box(box.low, box.high, query.ray.origin, query.slopes)
+    last = minimum(leaves, w.hit[0].distance) * (1.0 + _slack(w.zero))
+    return where(maximum(enters, query.ray.start) <= last, enters, math.inf)
+
+
+@inline
+def _pose_of(w: Workspace, s: int) -> Pose:
+    return w.sight_poses[s] if s < len(w.sight_poses) else w.sight_shapes[s].pose
+
+
+@inline
+def _is_nearer(w: Workspace, ray: Ray, distance: Number) -> Number:
+    return (distance >= ray.start) & (distance < w.hit[0].distance)
+
+
+@inline
+def _hit_triangles(w: Workspace, leaf: int, query: _Query) -> None:
+    """By the method of Moller and Trumbore (1997). The normal is left in the mesh's frame."""
+    ray, _, s = query
+    first, slack = LEAF * (w.sight_shapes[s].first // 2 + leaf), _slack(w.zero)
+    for t in range(first, first + LEAF):
+        i, j, k = w.mesh_triangles[t]
+        if i < 0:
+            continue
+        corner = w.mesh_vertices[i]
+        along, across = w.mesh_vertices[j] - corner, w.mesh_vertices[k] - corner
+        normal, offset = cross(along, across), ray.origin - corner
+        scale, lever = -1.0 / dot(ray.direction, normal), cross(offset, ray.direction)
+        u, v = scale * dot(across, lever), -scale * dot(along, lever)
+        distance = scale * dot(offset, normal)
+        hits = (u >= -slack) & (v >= -slack) & (u + v <= 1.0 + slack)
+        hits &= _is_nearer(w, ray, distance) & ((scale > 0.0) | (w.sight_shapes[s].hollow != 0))
+        if anywhere(hits):
+            w.hit[0] = where(hits, Hit(distance, s, normal, Vec(t, u, v)), w.hit[0])
+
+
+@stage(when=lambda w: len(w.mesh_nodes))
+def _hit_mesh(w: Workspace, s: int, ray: Ray) -> None:
+    shape = w.sight_shapes[s]
+    tree, query = (
+        Span(shape.first, shape.first + shape.nodes),
+        _Query(ray, slopes_of(ray.direction), s),
+    )
+    walk(w, w.mesh_nodes, tree, _enters, _hit_triangles, query)
+    distance, found, normal, spot = w.hit[0]
+    if anywhere(found == s):
+        normal = where(found == s, _pose_of(w, s).rotation @ normal, normal)
+        w.hit[0] = Hit(distance, found, normal, spot)
+
+
+@inline
+def _hit_shape(w: Workspace, leaf: int, query: _Query) -> None:
+    ray, s = query.ray, query.among[leaf]
+    if s < 0:
+        return
+    shape, pose = w.sight_shapes[s], _pose_of(w, s)
+    own = ray_in(pose, ray)
+    if shape.kind == MESH:
+        _hit_mesh(w, s, own)
+        return
+    enters, exits = through_solid(shape.kind, shape.half, own)
+    distance = where((enters < ray.start) & (shape.hollow != 0), exits, enters)
+    hits = (enters <= exits) & _is_nearer(w, ray, distance)
+    if anywhere(hits):
+        normal = solid_normal(shape.kind, shape.half, own.origin + distance * own.direction)
+        w.hit[0] = where(hits, Hit(distance, s, pose.rotation @ normal, 0.0), w.hit[0])
+
+
+@stage
+def _hit_fixed(w: Workspace, ray: Ray) -> None:
+    query = _Query(ray, slopes_of(ray.direction), w.fixed_leaves)
+    walk(w, w.fixed_nodes, Span(0, len(w.fixed_nodes)), _enters, _hit_shape, query)
+
+
+@stage
+def _hit_moving(w: Workspace, ray: Ray) -> None:
+    query = _Query(ray, slopes_of(ray.direction), w.moving_leaves)
+    walk(w, w.moving_nodes, Span(0, len(w.moving_nodes)), _enters, _hit_shape, query)
+
+
+@inline
+def cast(w: Workspace, ray: Ray, reach: Number) -> Hit:
+    """Return the first hit before `reach`, with a unit normal that faces the ray."""
+    w.hit[0] = Hit(reach, -1.0, 0.0, 0.0)
+    for k in range(len(w.sight_planes)):
+        s = w.sight_planes[k]
+        (_, _, up), center = _pose_of(w, s)
+        fall = -dot(up, ray.direction)
+        distance = dot(up, ray.origin - center) / fall
+        hits = (fall > 0.0) & _is_nearer(w, ray, distance)
+        w.hit[0] = where(hits, Hit(distance, s, up, 0.0), w.hit[0])
+    if len(w.fixed_leaves):
+        _hit_fixed(w, ray)
+    if len(w.moving_leaves):
+        _hit_moving(w, ray)
+    distance, shape, normal, spot = w.hit[0]
+    scale = where(shape < 0.0, 0.0, -sign(dot(normal, ray.direction)) / norm(normal))
+    return Hit(where(shape < 0.0, math.inf, distance), shape, scale * normal, spot)
