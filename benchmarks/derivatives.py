@@ -15,7 +15,7 @@ from benchmarks.support.timing import fastest, print_table
 
 
 def beside_mujoco(name, steps, *, plain=True):
-    """Both give A, and B by the drives' targets. MuJoCo takes its quicker, one-sided differences."""
+    """Both give A, and B by the drives' targets. MuJoCo takes its quicker, one-sided way."""
     model = robot(name, plain=plain)
     sim, twin = Simulation(model), MujocoTwin(model)
     driven = tuple(twin.driven)

@@ -60,8 +60,6 @@ class Gradient(NamedTuple):
 
 
 def _names(given: Any, what: str) -> Any:
-    if given is None:
-        return None
     names = given
     if type(given) is not tuple:
         names = (given,) if isinstance(given, str) or not np.iterable(given) else tuple(given)
@@ -95,12 +93,12 @@ class Derivatives(Queries):
             InputError: If an axis is not independent of those before it.
         """
         worlds = self._worlds
-        if axes is not None or inputs is not None:
-            axes, inputs = _names(axes, "axes"), _names(inputs, "inputs")
+        rows = None if axes is None else _names(axes, "axes")
+        columns = None if inputs is None else _names(inputs, "inputs")
         worlds.accept()
-        first = differentiation.linearize(worlds.load(0), axes, control, inputs)  # type: ignore[arg-type]
+        first = differentiation.linearize(worlds.load(0), rows, control, columns)
         if not worlds.shape:
-            return Linearization._make(first)
+            return tuple.__new__(Linearization, first)
         by_state, by_input = (np.empty((worlds.count, *m.shape), worlds.dtype) for m in first[:2])
         for index in range(worlds.count):
             own = differentiation.linearize(worlds.load(index), first[2], control, first[3])
@@ -129,7 +127,8 @@ class Derivatives(Queries):
                 armature and gravity in `parameters`.
             axes: As for `linearize`.
         """
-        worlds, names = self._worlds, _names(axes, "axes")
+        worlds = self._worlds
+        names: Any = None if axes is None else _names(axes, "axes")
         chosen = [
             inputs.choice(n, _PARAMETERS, "parameter") for n in _names(parameters, "parameters")
         ]

@@ -69,8 +69,8 @@ class Recordings:
         if missing := [names[k] for k in self._moving if not logged([log.positions])[k]]:
             raise InputError(
                 f"There is no position of {listed(missing)} in {log.name}.{others} Give a column a "
-                f"title such as '{missing[0]}.position', map the log's name to the model's (names=, "
-                "--name), or say where the joint stood (hold=, --hold)."
+                f"title such as '{missing[0]}.position', map the log's name to the model's "
+                "(names=, --name), or say where the joint stood (hold=, --hold)."
             )
         if not self._moving:
             raise InputError("Every axis is held. Hold only those that the log lacks.")
@@ -118,9 +118,7 @@ class Recordings:
         model = self._machine.model
         for log in self._logs:
             if log.unused:
-                text = (
-                    f"Nothing in the model matches its {listed(log.unused)}, so that is not used."
-                )
+                text = f"Nothing in the model matches its {listed(log.unused)}, which is not used."
                 yield Finding("log_unused", Severity.WARNING, log.name, text)
             for k in self._moving:
                 limit, positions = model.dofs[k].limit, log.positions[:, k]
@@ -133,5 +131,5 @@ class Recordings:
                     yield Finding("log_outside_limits", Severity.WARNING, model.dof_names[k], text)
         for name, known in zip(self._machine.names, self.balanced, strict=True):
             if not known and name not in self._hold:
-                text = "A log lacks its effort, so its balance is not used. If it has no motor, make it passive."
+                text = "A log lacks its effort, which is not used. If that is 0, mark it passive."
                 yield Finding("log_no_effort", Severity.WARNING, name, text)

@@ -119,7 +119,7 @@ def _first_part(logs: Array, share: float) -> Mask:
 def _estimate(
     equations: Equations, machine: Machine, unknowns: Unknowns, scales: Array, balanced: Mask
 ) -> Estimate:
-    """Weigh each axis by the noise that the last estimate leaves, and a joint at rest by its grip."""
+    """Weigh each axis by the noise that the last estimate leaves, and at rest by its grip."""
     misses = (equations.measured - equations.predicted)[:, balanced]
     slopes, resting = equations.slopes[:, balanced] * scales, equations.resting[:, balanced].clip(0)
     least = _LEAST_NOISE * np.sqrt(np.mean(equations.measured**2)) + 1e-12

@@ -28,7 +28,7 @@ _MARGIN = 0.01  # of the model's own mass distribution: the least that is left o
 
 
 def _pseudo_inertia(values: Array) -> Array:
-    """Return the integral of ``(r, 1) (r, 1)' dm``. A body is possible if no eigenvalue is negative."""
+    """Return the integral of ``(r, 1) (r, 1)' dm``. A real body's has no negative eigenvalue."""
     inertia = np.zeros((3, 3))
     inertia[_ENTRIES] = inertia[_ENTRIES[::-1]] = values[4:]
     spread, moment = 0.5 * np.trace(inertia) * np.eye(3) - inertia, values[1:4, None]

@@ -30,8 +30,11 @@ def change_between(model, old, new):
 
 
 def nudge(sim, axes, table, name, size):
-    """Change one entry. Of positions or velocities, hold the other `axes`, and let the rest follow."""
-    model, change = sim.model, size * (np.array(sim.model.dof_names) == name)
+    """Change one entry. Of the state, hold the other `axes` and let the rest follow."""
+    model = sim.model
+    change = size * (
+        np.array(model.actuator_names if table == "controls" else model.dof_names) == name
+    )
     positions, velocities = sim.positions.copy(), sim.velocities.copy()
     if table == "positions":
         positions = moved(model, positions, change)

@@ -1,4 +1,4 @@
-"""Simulated logs of machines whose parameters are known, and the real pendulum's published model."""
+"""Simulated logs of machines whose parameters are known, and a pendulum's published model."""
 
 import numpy as np
 
@@ -9,7 +9,7 @@ PAYLOAD = asim.Inertia(1.5, center=(0.01, 0.0, 0.04), moments=(2e-3, 2e-3, 1e-3)
 
 
 def noisy_log(model, motion, seed=0):
-    """Follow a motion with drives, and log it at uneven times with noise: 1e-4 rad, 2% of efforts."""
+    """Follow a motion with drives, and log it unevenly, with noise: 1e-4 rad, 2% of efforts."""
     sim, rng = asim.Simulation(asim.with_drives(model)), np.random.default_rng(seed)
     axes, times = [model.dof_index(name) for name in motion.axes], motion.times
     targets, rates = np.full((2, len(times), len(model.dofs)), np.nan)
@@ -27,7 +27,7 @@ def noisy_log(model, motion, seed=0):
 
 
 def payload_log(example, seed=0):
-    """Return the example, and a log of it with a load and with friction that it knows nothing of."""
+    """Return the example, and a log of it with a load and friction that it does not know."""
     model, link = asim.load(example), CARRIERS[example]
     motion = asim.excite(model, payload=link, dt=0.001)
     real = model.with_link(link, inertia=asim.Inertia.combined([model.link(link).inertia, PAYLOAD]))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -29,6 +29,7 @@ class Plan(NamedTuple):
     axes: Names
     inputs: Names
     shape: tuple[int, int]
+    parts: tuple[Any, Any]  # the indices of A and B in an array of that shape
     kernel: Callable[[Array], int]
     mixing: Array | None  # see `unit_seeds`
 
@@ -132,7 +133,8 @@ def _plan(world: World, axes: Names | None, control: str, columns: Names | None)
         slopes.differentiate, work, _marks(world, independent), seeds, state_places(shown)
     )
     labels = tuple(names[k] for k in shown), tuple(known[k] for k in fed)
-    return Plan(*labels, (2 * len(shown), len(seeds)), kernel, mixing)
+    parts = np.s_[:, : len(state)], np.s_[:, len(state) :]
+    return Plan(*labels, (2 * len(shown), len(seeds)), parts, kernel, mixing)
 
 
 def linearize(
@@ -145,9 +147,13 @@ def linearize(
             plan = _plan(world, axes, control, columns)
             if not world.layout.looped:  # else the pose has a say
                 world.slopes.plans[axes, control, columns] = plan
-        out = np.empty(plan.shape)
-        if (status := plan.kernel(out)) == DONE:
-            states = plan.shape[1] - len(plan.inputs)
-            by_state = out[:, :states] if plan.mixing is None else out[:, :states] @ plan.mixing
-            return by_state, out[:, states:], plan.axes, plan.inputs
+        shown, fed, shape, (by_state, by_input), kernel, mixing = plan
+        out = np.empty(shape)
+        if (status := kernel(out)) == DONE:
+            return (
+                out[by_state] if mixing is None else out[by_state] @ mixing,
+                out[by_input],
+                shown,
+                fed,
+            )
         _see_to(world, status)

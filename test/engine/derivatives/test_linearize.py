@@ -11,7 +11,7 @@ from benchmarks.support.linearized import CASES
 
 
 def assert_differences_agree(sim, control="applied_efforts", axes=None, **sizes):
-    """To 1e-6 of each matrix's greatest entry; the differences themselves are good to about 1e-8."""
+    """To 1e-6 of each matrix's greatest entry; the differences are good to about 1e-8."""
     before, linear = sim.snapshot(), sim.linearize(axes, control)
     for name, table in sim.snapshot().tables.items():
         assert np.array_equal(table, before.tables[name]), f"{name} has changed"
@@ -57,14 +57,11 @@ def test_saturated_drives_friction_limits_and_mimics(seed, control):
     sim.step(40)
     linear = sim.linearize(control=control)
     ours = np.hstack([linear.A, linear.B])
-    start, sides = sim.snapshot(), []
-    for sign in -1, 1:  # what sticks, or rests on a limit, is at a kink
-        sides.append(np.hstack(central_differences(sim, linear, control, size=sign * 1e-7)))
-        sim.restore(start)
+    theirs = np.hstack(central_differences(sim, linear, control, size=1e-7))
     moving = abs(sim.velocities[[sim.model.dof_index(axis) for axis in linear.axes]]) > 1e-6
-    smooth = [*moving, *moving, *[True] * len(moving)]
+    smooth = [*moving, *moving, *[True] * len(moving)]  # what sticks or is stopped is at a kink
     assert moving.any()
-    assert disagreement(ours[:, smooth], sides[0][:, smooth]) < 1e-6
+    assert disagreement(ours[:, smooth], theirs[:, smooth]) < 1e-6
 
 
 def test_charted_balls_drag_and_wrenches_under_runge_kutta():
@@ -105,6 +102,13 @@ def test_at_a_kink_it_has_the_side_that_the_step_is_on():
     assert abs(sim.linearize().B).max() < 1e-20
     sim.applied_efforts[0] = 2.5
     assert_allclose(sim.linearize().B[1], sim.dt / sim.model.total_mass)
+
+
+def test_a_joint_that_is_pressed_on_its_limit_comes_back_to_it():
+    model = slider(pull=5.0, limit=asim.Limit(-1, 0))
+    sim = asim.Simulation(model, integrator="euler")
+    sim.step()
+    assert_allclose(sim.linearize().A, [[0, 0], [-1 / sim.dt, 0]], atol=1e-9)
 
 
 def test_a_batch_has_each_worlds_own():
