@@ -184,7 +184,8 @@ class Derivatives(Queries):
         worlds = self._worlds
         if not worlds.shape and type(given) is np.ndarray and given.dtype.kind == "f":
             worlds.accept()
-            run, values, result = differentiation.query(worlds.world, name)
+            known = worlds.world.slopes and worlds.world.slopes.queries.get(name)
+            run, values, result = known or differentiation.query(worlds.world, name)
             if given.shape == values.shape:
                 values[:] = given
                 if run():

@@ -86,7 +86,7 @@ class Recordings:
         return signals.stretches(log.times, positions, efforts, turns, longest_gap)
 
     def equations(self, unknowns: Unknowns) -> Equations:
-        parts = []
+        parts: list[Equations] = []
         for number, log in enumerate(self._logs):
             before = len(parts)
             for stretch in self._stretches(log, 0.25 / self.cutoff):

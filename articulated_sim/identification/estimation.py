@@ -16,6 +16,7 @@ from articulated_sim.identification.unknowns import Bound
 from articulated_sim.model.rotations import Array
 
 _UNTOLD, _TOLD = 1e-3, 0.9999  # how much of an unknown lies in the directions that count
+_FAINT = 1e-3  # a direction that the data show this faintly still parts two unknowns
 _LEAST_BARRIER = 1e-9
 _ROUND_OFF = 1e-12
 
@@ -26,21 +27,24 @@ class Estimate:
     Attributes:
         untold: The unknowns of which the data tell nothing.
         alone: Those that they tell by themselves. The others they tell only in sums.
-        root: Of the covariance, which is ``root @ root.T``.
+        spreads: Their standard deviations.
     """
 
     def __init__(self, slopes: Array, misses: Array) -> None:
         count = slopes.shape[1]
         rows = np.vstack([np.column_stack([slopes, misses]), np.zeros((count + 1, count + 1))])
-        triangle, self.untold = np.linalg.qr(rows, mode="r")[:count], np.zeros(count, bool)
-        for _ in range(2):  # the second time without the unknowns that hardly count
-            left, sizes, right = np.linalg.svd(triangle[:, :count] * ~self.untold)
-            self.untold |= (right[sizes >= 1] ** 2).sum(axis=0) < _UNTOLD
-        self._told = right[sizes > _UNTOLD]  # however faintly, since that keeps the sums plain
+        triangle = np.asarray(np.linalg.qr(rows, mode="r"))[:count]
+        _, sizes, right = np.linalg.svd(triangle[:, :count])
+        self.untold = (right[sizes >= 1] ** 2).sum(axis=0) < _UNTOLD
+        self.spreads = np.linalg.norm(right.T / np.sqrt(1 + sizes**2), axis=1)
+        self._told, self._sizes = right[sizes > _FAINT], sizes[sizes > _FAINT]
+        self.alone = (self._told**2).sum(axis=0) > _TOLD
+
+        left, sizes, right = np.linalg.svd(triangle[:, :count] * ~self.untold)
         sizes[sizes < 1] = 0.0
-        self.alone, spreads = (self._told**2).sum(axis=0) > _TOLD, 1 / np.sqrt(1 + sizes**2)
-        self.root, self._best = right.T * spreads, spreads * sizes * (left.T @ triangle[:, count])
-        self.change = np.where(self.untold, 0.0, self.root @ self._best)
+        spreads = 1 / np.sqrt(1 + sizes**2)
+        self._root, self._best = right.T * spreads, spreads * sizes * (left.T @ triangle[:, count])
+        self.change = np.where(self.untold, 0.0, self._root @ self._best)
 
     def sums(self) -> Iterator[Array]:
         """Yield the weights of each sum of several unknowns that the data tell."""
@@ -50,22 +54,22 @@ class Estimate:
         for first, weights in zip(
             leading, np.linalg.solve(self._told[:, leading], self._told), strict=True
         ):
-            if not self.alone[first]:
+            if not (self.alone[first] or self.untold[first]):
                 yield np.where(abs(weights) > 0.003, weights, 0.0)
 
     def spread_of(self, weights: Array) -> float:
         """Return the standard deviation of one of the `sums`."""
-        return float(np.linalg.norm(weights @ self.root[:, : len(self._told)]))
+        return float(np.linalg.norm(self._told @ weights / np.sqrt(1 + self._sizes**2)))
 
     def within(self, bounds: Sequence[Bound]) -> Array:
         """Return the likeliest change within the bounds, by Newton's method on a fading barrier."""
         if all(_holds(bound, self.change) for bound in bounds):
             return self.change
-        point = np.linalg.solve(self.root, np.concatenate([bound.inside for bound in bounds]))
+        point = np.linalg.solve(self._root, np.concatenate([bound.inside for bound in bounds]))
         weight = max(float(np.sum((point - self._best) ** 2)), 1.0)
         while (weight := weight / 10) > _LEAST_BARRIER:
             point = self._center(point, weight, bounds)
-        change = self.root @ point
+        change = self._root @ point
         for bound in bounds:  # take back what only the barrier has moved
             tidy, own = change.copy(), bound.places
             tidy[own] = np.where(self.untold[own] & (abs(change[own]) < 1e-3), 0.0, change[own])
@@ -76,13 +80,13 @@ class Estimate:
 
     def _center(self, point: Array, weight: float, bounds: Sequence[Bound]) -> Array:
         for _ in range(100):
-            change, pull, bends = self.root @ point, np.zeros(len(point)), []
+            change, pull, bends = self._root @ point, np.zeros(len(point)), []
             for bound in bounds:
                 inverse = np.linalg.inv(np.linalg.cholesky(_matrix(bound, change)))
                 turned = inverse @ bound.basis @ inverse.T
                 pull[bound.places] = np.trace(turned, axis1=1, axis2=2)
-                bends.append(turned.reshape(len(turned), -1).T @ self.root[bound.places])
-            slope = point - self._best - weight * (pull @ self.root)
+                bends.append(turned.reshape(len(turned), -1).T @ self._root[bound.places])
+            slope = point - self._best - weight * (pull @ self._root)
             curvature = np.linalg.qr(
                 np.vstack([np.eye(len(point)), weight**0.5 * np.vstack(bends)]), mode="r"
             )

@@ -143,13 +143,13 @@ def _estimate(
 def _parameters(
     unknowns: Unknowns, estimate: Estimate, scales: Array, values: Array
 ) -> Iterator[tuple[str, Parameter]]:
-    spreads = np.where(estimate.untold, np.nan, scales * np.linalg.norm(estimate.root, axis=1))
+    spreads = np.where(estimate.untold, np.nan, scales * estimate.spreads)
     for k, name in enumerate(unknowns.names):
         status = Status.FITTED if estimate.alone[k] else Status.IN_A_SUM
         if estimate.untold[k]:
             status = Status.KEPT if values[k] == unknowns.prior[k] else Status.MADE_PHYSICAL
-        numbers = map(float, (values[k], spreads[k], unknowns.prior[k]))
-        yield name, Parameter(*numbers, unknowns.units[k], status)  # type: ignore[call-arg]
+        value, spread, before = map(float, (values[k], spreads[k], unknowns.prior[k]))
+        yield name, Parameter(value, spread, before, unknowns.units[k], status)
 
 
 def _sums(
@@ -163,8 +163,8 @@ def _sums(
             factor = f"{abs(weights[k]):.3g} ".removeprefix("1 ")
             name += f" {'-' if weights[k] < 0 else '+'} {factor}{unknowns.names[k]}"
         spread = estimate.spread_of(weights * scales)
-        numbers = map(float, (weights @ values, spread, weights @ unknowns.prior))
-        yield name, Parameter(*numbers, unknowns.units[first], Status.FITTED)  # type: ignore[call-arg]
+        value, spread, before = map(float, (weights @ values, spread, weights @ unknowns.prior))
+        yield name, Parameter(value, spread, before, unknowns.units[first], Status.FITTED)
 
 
 def _findings(model: Model, axes: Mapping[str, AxisFit]) -> Iterator[Finding]:

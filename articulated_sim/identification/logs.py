@@ -90,7 +90,7 @@ def _arrays(source: Any, model: Model, titles: Titles) -> tuple[Columns, list[st
             f'It is a {type(source).__name__}. Give a path, or {{"times": ..., "positions": ..., '
             '"efforts": ...}.'
         )
-    flat = {}
+    flat: dict[str, Any] = {}
     for key in source.keys():  # noqa: SIM118 (a DataFrame is no Mapping)
         values = source[key]
         if key in ("positions", "velocities", "efforts") and not isinstance(values, Mapping):
@@ -136,7 +136,7 @@ def _bag(path: Path, titles: Titles, topic: str | None) -> tuple[Columns, list[s
     stamps = stamps if any(stamps) else [received for received, _ in messages]
     times = 1e-9 * (np.array(stamps, np.int64) - min(stamps, default=0))
     columns: Columns = {TIME: (Title(TIME, -1, 1.0), times)}
-    unused = {}
+    unused: dict[str, None] = {}
     for row, (_, message) in enumerate(messages):
         for quantity, values in (POSITION, message.position), (EFFORT, message.effort):
             for name, value in zip(message.name, values, strict=False):
@@ -184,7 +184,7 @@ def _assembled(name: str, columns: Columns, unused: list[str], model: Model) -> 
             raise InputError(
                 f"{text!r} does not have a finite number for each of the {len(times)} times."
             )
-        arrays[title.quantity][:, title.index] = title.factor * values
+        arrays[title.quantity][:, title.axis] = title.factor * values
     return Log(name, times, arrays[POSITION], arrays[EFFORT], tuple(unused))
 
 

@@ -127,10 +127,10 @@ class Fit:
         return f"<Fit of {self.model.name!r} to {', '.join(self.logs)}>"
 
     def _tables(self) -> Iterator[Table]:
-        rows = [("Axis", "Effort", "Error before", "Error after", "Unit")]
+        rows: list[tuple[str, ...]] = [("Axis", "Effort", "Error before", "Error after", "Unit")]
         for name, axis in self.axes.items():
             numbers = map(figure, (axis.effort, axis.error_before, axis.error))
-            rows.append((name, *numbers, effort_unit(axis.turns)))  # type: ignore[arg-type]
+            rows.append((name, *numbers, effort_unit(axis.turns)))
         yield Table("RMS efforts where the log was not fitted", rows, "<>>><")
         for title, statuses in (
             ("Fitted", [Status.FITTED]),
@@ -190,7 +190,7 @@ class Fit:
 
 
 def _table_of(title: str, parameters: Mapping[str, Parameter]) -> Table:
-    rows = [("Value", "±", "Before", "Unit", "Parameter")]
+    rows: list[tuple[str, ...]] = [("Value", "±", "Before", "Unit", "Parameter")]
     for name, p in parameters.items():
         spread = "" if math.isnan(p.uncertainty) else f"{p.uncertainty:.2g}"
         rows.append((figure(p.value), spread, figure(p.before), p.unit, name))

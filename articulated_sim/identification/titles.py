@@ -25,10 +25,10 @@ _WORD_LAST, _WORD_FIRST = re.compile(r"(.+)[./_: ](\w+?)"), re.compile(r"([^\W_]
 
 
 class Title(NamedTuple):
-    """A `quantity` of the axis at `index`, which `factor` turns into SI."""
+    """A `quantity` of the `axis` with that index, which `factor` turns into SI."""
 
     quantity: str
-    index: int
+    axis: int
     factor: float
 
 

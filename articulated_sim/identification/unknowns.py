@@ -94,7 +94,7 @@ class Unknowns:
         own = [link.inertia for link in model.links]
         self.inertias = np.concatenate([_to_origin(x.center) @ _values(x) for x in own])
         self.to_links = np.zeros((10 * len(own), 10 * len(links)))
-        self.names, self.units, values = [], [], []
+        self.names, self.units, values = list[str](), list[str](), list[float]()
         for place, name in enumerate(links):
             index = model.link_index(name)
             self.to_links[_ten(index), _ten(place)] = _to_origin(own[index].center)

@@ -274,6 +274,15 @@ def forward_dynamics_derivatives(
     return finite
 
 
+@inline
+def _put_force(
+    out: Number, start: int, along: Vec, torque: Vec, felt: Vec, growth: Vec, spin: Vec
+) -> None:
+    """Write the power of a unit mass and of unit first moments, whose `torque` has its own."""
+    out[start] = dot(along, felt)
+    put_vec(out, start + 1, plus_cross(plus_cross(torque, along, growth), spin, cross(spin, along)))
+
+
 @entry
 def inertial_regressor(
     w: Workspace, chain: Integers, scratch: int, given: int, efforts: int, result: int, width: int
@@ -290,16 +299,17 @@ def inertial_regressor(
         felt, growth, spin = back @ felt, back @ growth, back @ spin
         while i:
             body = w.bodies[i]
-            for k in range(body.first, body.first + body.slides + body.turns):
-                along, about = back @ w.axes[k], _NOTHING
-                if k >= body.first + body.slides:
-                    along, about = back @ cross(w.axes[k], position - w.poses[i].position), along
-                first = plus_cross(cross(felt, about), along, growth)
-                first = plus_cross(first, spin, cross(spin, along))
-                swung, start = cross(about, spin), 10 * (k * links + link)
+            turning = body.first + body.slides
+            for k in range(body.first, turning):
+                _put_force(
+                    out, 10 * (k * links + link), back @ w.axes[k], _NOTHING, felt, growth, spin
+                )
+            for k in range(turning, turning + body.turns):
+                along = back @ cross(w.axes[k], position - w.poses[i].position)
+                about, start = back @ w.axes[k], 10 * (k * links + link)
+                _put_force(out, start, along, cross(felt, about), felt, growth, spin)
+                swung = cross(about, spin)
                 second = _symmetric(outer(about, growth) + outer(swung, spin))
-                out[start] = dot(along, felt)
-                put_vec(out, start + 1, first)
                 put_vec(out, start + 4, about * growth + swung * spin)
                 put_vec(out, start + 7, Vec(second.xy, second.xz, second.yz))
             i = body.parent

@@ -89,7 +89,7 @@ def unit_seeds(world: World, independent: Sequence[int], count: int) -> Array | 
         return None
     state, half = state_places(independent), len(independent)
     moved = jacobian(world, FROM_AXES | TO_AXES, state, state, independent)
-    return np.linalg.inv(moved)[:, [*range(count), *range(half, half + count)]]
+    return np.asarray(np.linalg.inv(moved), float)[:, [*range(count), *range(half, half + count)]]
 
 
 def ready(world: World) -> None:
