@@ -46,16 +46,18 @@ class Estimate:
         self._root, self._best = right.T * spreads, spreads * sizes * (left.T @ triangle[:, count])
         self.change = np.where(self.untold, 0.0, self._root @ self._best)
 
-    def sums(self) -> Iterator[Array]:
-        """Yield the weights of each sum of several unknowns that the data tell."""
+    def sums(self, preference: Array) -> Iterator[tuple[int, Array]]:
+        """Yield each sum that the data tell: an unknown that is in no other, and all weights."""
         if not len(self._told):
             return
-        leading = np.sort(linalg.qr(self._told, mode="r", pivoting=True)[1][: len(self._told)])
+        leading = np.sort(
+            linalg.qr(self._told * preference, mode="r", pivoting=True)[1][: len(self._told)]
+        )
         for first, weights in zip(
             leading, np.linalg.solve(self._told[:, leading], self._told), strict=True
         ):
             if not (self.alone[first] or self.untold[first]):
-                yield np.where(abs(weights) > 0.003, weights, 0.0)
+                yield int(first), np.where(abs(weights) > 0.003, weights, 0.0)
 
     def spread_of(self, weights: Array) -> float:
         """Return the standard deviation of one of the `sums`."""

@@ -155,8 +155,10 @@ def _parameters(
 def _sums(
     unknowns: Unknowns, estimate: Estimate, scales: Array, values: Array
 ) -> Iterator[tuple[str, Parameter]]:
-    for scaled in estimate.sums():
-        first, *others = np.argsort(-abs(scaled), kind="stable")[: np.count_nonzero(scaled)]
+    # With the masses shared out, the sums are first moments and inertias, as in the textbooks.
+    preference = np.array([0.01 if name.endswith(".mass") else 1.0 for name in unknowns.names])
+    for first, scaled in estimate.sums(preference):
+        others = [k for k in np.flatnonzero(scaled) if k != first]
         weights = scaled / scales * scales[first] / scaled[first]
         name = unknowns.names[first]
         for k in others:
