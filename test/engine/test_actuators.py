@@ -68,6 +68,15 @@ def test_a_spring_swings_at_its_frequency_beyond_the_effort_limit():
     sim.step(400)
     assert_allclose(sim.positions, 0.2 * (1 - math.cos(5 * 0.4)), atol=2e-6)
     assert_allclose([sim.efforts, sim.friction_efforts], 0, atol=1e-12)
+    assert sim.energy() == pytest.approx(50 * 0.2**2 / 2)
+    assert asim.Mechanism(sim.model).holding_forces()["x"] == pytest.approx(-50 * 0.2)
+
+
+def test_a_joint_bears_the_wind():
+    flag = asim.solid_object("flag", asim.Box((0.1, 0.1, 0.1)), mass=1).links
+    hinge = asim.Joint("pole", "revolute", None, "flag", parent_frame=asim.Frame((0, 3, 1)))
+    model = asim.Model("flag", flag, [hinge], medium=asim.Medium(density=2, wind=(10, 0, 0)))
+    assert_allclose(asim.Simulation(model).joint_wrench("pole"), (-1, 0, 9.81, 0, 0, 0), atol=1e-9)
 
 
 def test_a_cube_falls_at_the_terminal_speed_of_its_face():
@@ -118,6 +127,32 @@ def test_a_batch_rolls_out_as_single_worlds_do(case):
         for name, rows in sim.rollout(controls=controls, record=record).items():
             assert_allclose(runs[name][world], rows, atol=1e-3 if case == "float32" else 1e-9)
     assert_allclose(batch.controls, tape[:, -1], atol=1e-6)
+
+
+def test_a_linearization_sees_servos_and_springs():
+    servo = asim.Actuator("s", "x", gain=30, stiffness=30)
+    sim = asim.Simulation(slider(servo, spring=asim.Spring(20)), dt=1e-5)
+    linear = sim.linearize(control="controls")
+    assert linear.inputs == ("s",)
+    assert_allclose([linear.A[1, 0], linear.B[1, 0]], np.divide([-50e-5, 30e-5], MASS), rtol=1e-6)
+    assert_allclose(sim.linearize().A, linear.A)
+
+
+def test_a_gradient_passes_through_activations():
+    sim, tape = asim.Simulation(lagging(), dt=0.01), np.full((20, 2), 0.05)
+
+    def cost(seen):
+        return seen["positions"].sum(), {"positions": np.ones((20, 1))}
+
+    def run(controls):
+        sim.reset()
+        return cost(sim.rollout(controls=controls))[0]
+
+    slopes = sim.rollout_gradient(cost, controls=tape).inputs["controls"]
+    for entry in (0, 0), (3, 1), (15, 0):
+        nudge = np.zeros_like(tape)
+        nudge[entry] = 1e-5
+        assert slopes[entry] == pytest.approx((run(tape + nudge) - run(tape - nudge)) / 2e-5)
 
 
 def test_an_environment_acts_on_the_controls():

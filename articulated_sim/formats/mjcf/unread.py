@@ -41,9 +41,9 @@ def note_unread(source: Compiled, colliding: Sequence[int]) -> None:
                 source.lacks(source.label(kind, index) or f"{kind} {index}", what)
     for k in np.unique(np.nonzero(m.dof_dampingpoly)[0]):
         source.lacks(source.joints[m.dof_jntid[k]], "Nonlinear damping")
-    for j in np.flatnonzero(m.jnt_actgravcomp & m.jnt_actfrclimited):
+    for j in np.flatnonzero(m.jnt_actgravcomp & m.jnt_actfrclimited).tolist():
         source.lacks(source.joints[j], "actuatorgravcomp", "its compensation has no bound")
-    for j in np.flatnonzero(m.jnt_actfrclimited):
+    for j in np.flatnonzero(m.jnt_actfrclimited).tolist():
         if _escapes_range(source, j):
             source.lacks(
                 source.joints[j],
@@ -88,7 +88,7 @@ def note_sensors(source: Compiled) -> None:
     if source.m.nsensor:
         kinds = ", ".join(dict.fromkeys(source.kind("Sensor", x) for x in source.m.sensor_type))
         message = f"Its {source.m.nsensor} sensors are left out: {kinds}."
-        source.report.warn("sensors_unread", source.report.file_name, message)
+        source.report.warn("sensor_ignored", source.report.file_name, message)
 
 
 def _note_softness(source: Compiled, geoms: np.ndarray) -> None:
