@@ -23,11 +23,11 @@ from articulated_sim.errors import InputError
 from articulated_sim.identification.machine import (
     Dynamics,
     Machine,
+    Motion,
     checked_groups,
     law_sizes,
     with_payload,
 )
-from articulated_sim.identification.signals import Motion
 from articulated_sim.model.model import Model
 from articulated_sim.model.rotations import Array
 
@@ -38,7 +38,7 @@ _LONGEST_FADE = 2.0  # s
 _SHARE = 0.9  # of each limit
 _USUAL = {True: (math.pi, 2.0), False: (0.5, 0.5)}  # travel and speed, by whether an axis turns
 _NOISE = 0.02  # of an axis's effort
-_SAMPLES, _TRIALS, _LOOP_TRIALS = 60, 300, 40
+_SAMPLES, _TRIALS, _LOOP_TRIALS = 60, 160, 32
 _CHECKS = 40.0  # a second
 _MOST_SAMPLES = 2_000_000
 
@@ -128,7 +128,7 @@ class _Design:
         )
         shape[0] = 0.0
         waves = abs(self.motion(shape, self.dense).positions - self._start).max(axis=0)
-        shape *= room / waves
+        shape *= 0.98 * room / waves  # a peak may lie between two samples
         shape[0] = 0.5 * (self._above - self._below)
         motion = self.motion(shape, self.dense)
         return shape * np.minimum(self._speeds / (abs(motion.velocities).max(axis=0) + 1e-12), 1.0)

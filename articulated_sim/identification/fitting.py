@@ -119,7 +119,7 @@ def _first_part(logs: Array, share: float) -> Mask:
 def _estimate(
     equations: Equations, machine: Machine, unknowns: Unknowns, scales: Array, balanced: Mask
 ) -> Estimate:
-    """Weigh each axis by the noise that the last estimate leaves, and a joint at rest by its grip."""
+    """Weigh each axis by the noise that the last estimate leaves, and at rest by its grip."""
     misses = (equations.measured - equations.predicted)[:, balanced]
     slopes, resting = equations.slopes[:, balanced] * scales, equations.resting[:, balanced].clip(0)
     least = _LEAST_NOISE * np.sqrt(np.mean(equations.measured**2)) + 1e-12
@@ -143,28 +143,30 @@ def _estimate(
 def _parameters(
     unknowns: Unknowns, estimate: Estimate, scales: Array, values: Array
 ) -> Iterator[tuple[str, Parameter]]:
-    spreads = np.where(estimate.untold, np.nan, scales * np.linalg.norm(estimate.root, axis=1))
+    spreads = np.where(estimate.untold, np.nan, scales * estimate.spreads)
     for k, name in enumerate(unknowns.names):
         status = Status.FITTED if estimate.alone[k] else Status.IN_A_SUM
         if estimate.untold[k]:
             status = Status.KEPT if values[k] == unknowns.prior[k] else Status.MADE_PHYSICAL
-        numbers = map(float, (values[k], spreads[k], unknowns.prior[k]))
-        yield name, Parameter(*numbers, unknowns.units[k], status)  # type: ignore[call-arg]
+        value, spread, before = map(float, (values[k], spreads[k], unknowns.prior[k]))
+        yield name, Parameter(value, spread, before, unknowns.units[k], status)
 
 
 def _sums(
     unknowns: Unknowns, estimate: Estimate, scales: Array, values: Array
 ) -> Iterator[tuple[str, Parameter]]:
-    for scaled in estimate.sums():
-        first, *others = np.argsort(-abs(scaled), kind="stable")[: np.count_nonzero(scaled)]
+    # With the masses shared out, the sums are first moments and inertias, as in the textbooks.
+    preference = np.array([0.01 if name.endswith(".mass") else 1.0 for name in unknowns.names])
+    for first, scaled in estimate.sums(preference):
+        others = [k for k in np.flatnonzero(scaled) if k != first]
         weights = scaled / scales * scales[first] / scaled[first]
         name = unknowns.names[first]
         for k in others:
             factor = f"{abs(weights[k]):.3g} ".removeprefix("1 ")
             name += f" {'-' if weights[k] < 0 else '+'} {factor}{unknowns.names[k]}"
         spread = estimate.spread_of(weights * scales)
-        numbers = map(float, (weights @ values, spread, weights @ unknowns.prior))
-        yield name, Parameter(*numbers, unknowns.units[first], Status.FITTED)  # type: ignore[call-arg]
+        value, spread, before = map(float, (weights @ values, spread, weights @ unknowns.prior))
+        yield name, Parameter(value, spread, before, unknowns.units[first], Status.FITTED)
 
 
 def _findings(model: Model, axes: Mapping[str, AxisFit]) -> Iterator[Finding]:
