@@ -9,6 +9,7 @@ import numpy as np
 from scipy import interpolate, signal
 
 from articulated_sim.engine.inputs import Mask
+from articulated_sim.identification.machine import Motion
 from articulated_sim.model.rotations import Array
 
 _KEPT_POWER = 0.95  # of each axis's velocity, below a quarter of the cutoff
@@ -29,13 +30,6 @@ class Stretch(NamedTuple):
     @property
     def rate(self) -> float:
         return float((len(self.times) - 1) / (self.times[-1] - self.times[0]))
-
-
-class Motion(NamedTuple):
-    times: Array
-    positions: Array
-    velocities: Array
-    accelerations: Array
 
 
 def stretches(

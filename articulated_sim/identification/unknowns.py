@@ -28,7 +28,7 @@ _MARGIN = 0.01  # of the model's own mass distribution: the least that is left o
 
 
 def _pseudo_inertia(values: Array) -> Array:
-    """Return the integral of ``(r, 1) (r, 1)' dm``. A body is possible if no eigenvalue is negative."""
+    """Return the integral of ``(r, 1) (r, 1)' dm``. A real body's has no negative eigenvalue."""
     inertia = np.zeros((3, 3))
     inertia[_ENTRIES] = inertia[_ENTRIES[::-1]] = values[4:]
     spread, moment = 0.5 * np.trace(inertia) * np.eye(3) - inertia, values[1:4, None]
@@ -94,7 +94,7 @@ class Unknowns:
         own = [link.inertia for link in model.links]
         self.inertias = np.concatenate([_to_origin(x.center) @ _values(x) for x in own])
         self.to_links = np.zeros((10 * len(own), 10 * len(links)))
-        self.names, self.units, values = [], [], []
+        self.names, self.units, values = list[str](), list[str](), list[float]()
         for place, name in enumerate(links):
             index = model.link_index(name)
             self.to_links[_ten(index), _ten(place)] = _to_origin(own[index].center)

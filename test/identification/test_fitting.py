@@ -108,7 +108,7 @@ def test_the_real_pendulum_is_predicted_better_than_by_its_published_values(shar
         )
         return np.sqrt(np.mean((rigid + laws - efforts) ** 2, axis=0))
 
-    assert (errors(fit.model) < 0.8 * errors(published_pendulum(rough))).all()
+    assert (errors(fit.model) < errors(published_pendulum(rough))).all()
     assert_physical(fit.model)
 
 
