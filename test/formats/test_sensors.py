@@ -95,7 +95,9 @@ def test_no_sensor_of_the_corpus_is_lost(shared_data):
             given = ElementTree.parse(path).findall("gazebo/sensor")
             count = sum(max(len(sensor.findall("camera")), 1) for sensor in given)
             model, total = asim.load(path), total + count
-            assert (len(model.sensors), warnings_of(model)) == (count, []), path.name
+            lost = [subject for _, subject in warnings_of(model)]
+            assert len(model.sensors) + len(lost) == count, path.name
+            assert not set(lost) & {*model.link_names, *model.joint_names}, path.name
     assert total > 100
 
 

@@ -12,21 +12,29 @@ from articulated_sim.engine.physics.language import (
     Integers,
     Matrix,
     Vector,
+    address_of,
     anywhere,
     in_lane,
     inline,
+    lane_bits,
+    lane_count,
+    numbers_at,
     stage,
+    trailing_zeros,
 )
 from articulated_sim.engine.physics.rays.casting import end_cast, hit_shape, pose_of, start_cast
 from articulated_sim.engine.physics.rays.solids import GRAZE
-from articulated_sim.engine.physics.spatial import TINY, dot, norm, put_vec, sign, vec_at
-from articulated_sim.engine.tables.records import Vec
+from articulated_sim.engine.physics.spatial import TINY, dot, norm, sign, vec_at
+from articulated_sim.engine.tables.records import Number, Vec
 from articulated_sim.engine.tables.sensors import Ray
 from articulated_sim.engine.tables.shapes import BOX, CYLINDER, MESH, PLANE
 from articulated_sim.engine.tables.workspace import Workspace
 
-CONE_SIZE = 5  # its axis, the least product of that with a unit ray, and its shape
+CONE_ROWS = 6  # its axis, the least product of that with a unit ray, its ball's radius, its shape
 BINS = 4096  # of directions
+_SPREADS = tuple(0.025 * 2**k for k in range(6))  # rad: how widely a packet's rays may differ
+_COSINES = tuple(map(math.cos, _SPREADS))
+_WIDENINGS = (*((math.cos(x), math.sin(x)) for x in _SPREADS), (1.0, 1e100))
 _SAMPLE = 32  # rays by which their order is judged
 
 
@@ -87,7 +95,10 @@ def _radius_of(kind: int, half: Vec) -> float:
 
 @stage
 def find_cones(w: Workspace, x: float, y: float, z: float, reach: float, cones: Matrix) -> int:
-    """Write the cones, from a point, of the solids within reach, and return how many they are."""
+    """Write a column for each solid within reach of a point, and return their count.
+
+    The columns that fill the last lanes are cones that nothing meets.
+    """
     count = 0
     for s in range(len(w.sight_shapes)):
         shape = w.sight_shapes[s]
@@ -96,17 +107,34 @@ def find_cones(w: Workspace, x: float, y: float, z: float, reach: float, cones: 
         radius += GRAZE * (1.0 + distance)
         if shape.kind != PLANE and distance - radius < reach:
             least = math.sqrt(distance**2 - radius**2) if distance > radius else -math.inf
-            put_vec(cones[count], 0, axis)
-            cones[count, 3], cones[count, 4] = least, s
+            for row, number in enumerate((*axis, least, radius, s)):
+                cones[row, count] = number
             count += 1
+    for spare in range(count, count + -count % lane_count(w)):
+        for row, number in enumerate((0.0, 0.0, 0.0, math.inf, 0.0)):
+            cones[row, spare] = number
     return count
 
 
 @inline
+def _row(w: Workspace, cones: Matrix, row: int, first: int) -> Number:
+    return numbers_at(w, address_of(cones[row]) + 8 * first, 1)[0]
+
+
+@inline
 def cast_fan(w: Workspace, ray: Ray, unit: Vec, reach: float, cones: Matrix, count: int) -> None:
-    """Do as `cast`, given the ray's `unit` direction."""
+    """Do as `cast`, given the rays' `unit` directions. Their own cone picks the shapes to try."""
     start_cast(w, ray, reach)
-    for k in range(count):
-        if anywhere(dot(vec_at(cones[k], 0), unit) >= cones[k, 3]):
-            hit_shape(w, int(cones[k, 4]), ray)
+    middle, level = in_lane(unit, lane_count(w) // 2), 0
+    for cosine in _COSINES:
+        level += anywhere(dot(middle, unit) < cosine)
+    cosine, sine = _WIDENINGS[level]
+    for first in range(0, count, lane_count(w)):
+        axes = Vec(_row(w, cones, 0, first), _row(w, cones, 1, first), _row(w, cones, 2, first))
+        least = cosine * _row(w, cones, 3, first) - sine * _row(w, cones, 4, first)
+        near = lane_bits(dot(axes, middle) >= least)
+        while near:
+            k, near = first + trailing_zeros(near), near & (near - 1)
+            if anywhere(dot(Vec(cones[0, k], cones[1, k], cones[2, k]), unit) >= cones[3, k]):
+                hit_shape(w, int(cones[5, k]), ray)
     end_cast(w, ray)

@@ -64,6 +64,12 @@ def _anywhere(code: Code, mask: Any) -> Any:
     return code.emit(BOOL, f"icmp ne {bits}, 0")
 
 
+@_means(language.lane_bits)
+def _lane_bits(code: Code, mask: Value) -> Value:
+    bits = Kind(f"i{mask.kind.width}")
+    return code.emit(INT, f"zext {code.emit(bits, f'bitcast {mask} to {bits}')} to i64")
+
+
 def _better(code: Code, test: str, a: Any, b: Any) -> Any:
     wins = compare(code, test, b, a)
     if not isinstance(wins, Value) and kind_of(a) == kind_of(b):

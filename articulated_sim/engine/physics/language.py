@@ -92,6 +92,11 @@ def anywhere(mask: Any) -> bool:
     return bool(mask)
 
 
+def lane_bits(mask: Any) -> int:
+    """Return a mask with a bit for each lane."""
+    return int(mask)
+
+
 def minimum(a: Any, b: Any) -> Any:
     """Return the lesser, or `a` if either is NaN."""
     return b if b < a else a

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from articulated_sim.engine.build.layout import Layout
 from articulated_sim.engine.build.sights import Sight
-from articulated_sim.engine.calls.fans import BINS, CONE_SIZE
+from articulated_sim.engine.calls.fans import BINS, CONE_ROWS
 from articulated_sim.engine.calls.rays import cast_rays
 from articulated_sim.engine.sensing.binding import bound
 from articulated_sim.engine.tables.memory import Memory
@@ -89,7 +89,7 @@ class _Eye:
             cast_rays, Memory.bare(sight.tables(view.housing), sight.counts, _PACKETS)
         )
         self._scratch = (
-            np.empty((len(sight.pieces), CONE_SIZE)),
+            np.empty((CONE_ROWS, len(sight.pieces) + _PACKETS.width)),
             np.empty((3, max(_BLOCK, BINS)), np.int64),
         )
 

@@ -87,6 +87,9 @@ class GazeboTags:
                 cure = suggestion(name, (*model.link_names, *model.joint_names))
                 message = f"No link or joint has this name, so its <gazebo> is unused. {cure}"
                 self._report.inform("surface_unused", name, message)
+                for sensor in (x for tag in self._given[name] for x in tag.all("sensor")):
+                    lost = f"The sensor {sensor.get('name')!r} is left out. {message}"
+                    self._report.warn("sensor_ignored", name, lost)
             model = with_addons(_joined(model, contents), contents.addons)
             if (shy := scope.tag["self_collide"]).text and not shy.flag():
                 chosen = {

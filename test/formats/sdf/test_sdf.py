@@ -72,7 +72,7 @@ def test_a_world_has_its_gravity_surfaces_springs_and_masks(tmp_path):
     luff = cell.dof("arm::luff")
     assert (luff.max_effort, luff.max_velocity, luff.damping) == (30, math.inf, 0.5)
     assert [tendon.stiffness for tendon in cell.couplings] == [40]
-    assert codes(cell.notes) == {"inertial_default", "sensor_ignored"}
+    assert codes(cell.notes) == {"inertial_default"}
     asim.save(cell, tmp_path / "cell.json")
     assert asim.load(tmp_path / "cell.json") == cell
 

@@ -70,6 +70,33 @@ def test_stored_actuators_keep_their_meaning():
     assert model.dof("hinge").spring == asim.Spring(9, 0.5)
 
 
+def every_sensor():
+    noise = {"mean": 1, "bias": 2, "bias_stddev": 3, "precision": 4}
+    common = {
+        "rate": 50,
+        "seed": 7,
+        "topic": "imu",
+        "frame": asim.Frame((1, 2, 3)),
+        "frame_id": "f",
+    }
+    fan = {"samples": 5, "angle_min": -1, "angle_max": 1, "elevations": (0, 0.5)}
+    lens = {"width": 4, "height": 3, "fov": 1, "focal_lengths": (5, 6), "center": (1, 2)}
+    topics = {"depth_topic": "depth", "info_topic": "info", "points_topic": "points"}
+    return (
+        asim.Imu("imu", "b", noise=asim.Noise(5, on="angular_velocity", axis=1, **noise), **common),
+        asim.Lidar("lidar", "b", **fan, range_min=1, range_max=9, visuals=False, message="Range"),
+        asim.Camera("camera", "b", **lens, **topics, images=("links",)),
+        asim.ForceTorque("wrist", "a", joint="hinge", on_child=True),
+        asim.Touch("skin", "b", shapes="pad", zone=asim.Sphere(2)),
+        asim.FrameSensor("marker", "a"),
+        asim.Encoder("angle", "hinge"),
+    )
+
+
+def test_stored_sensors_keep_their_meaning():
+    assert asim.load(HERE / "version_2_sensors.json").sensors == every_sensor()
+
+
 def keys(value):
     if isinstance(value, dict):
         return set(value) | keys(list(value.values()))
