@@ -37,8 +37,22 @@ from articulated_sim.engine.tables.workspace import Workspace
 FAST = 0.1  # rad in a step: the midpoint rule then errs by about 1e-4 of the energy
 UNSETTLED = 2e-4  # rad in a step: as much, if the mean velocity is off by this
 _MOST_SCALE = 1.05
+_WILD = 1.0  # rad in a step: what moves this fast, and misses by as much, has no books to keep
 _ABSURD = 1e15  # N or N m: such an input is left to diverge, which is an error
 _ROUND_OFF = 1e-5  # of the energy of flight
+
+
+@inline
+def is_pushed_off(w: Workspace, island: int) -> Number:
+    """Return whether an island's contacts do work, as on what still parts from the last impact."""
+    h, contacts = w.options.dt, w.island_contacts[island]
+    work = -0.5 * w.island_masses[island] * h * h * dot(w.gravity[0], w.gravity[0])
+    for j in range(contacts.first, contacts.stop):
+        c = w.listed_contacts[j]
+        force, rate = w.contact_forces[c], w.contact_rates[c]
+        work += h * dot(force, rate + 0.5 * h * w.contact_accelerations[c])
+        work -= w.options.sink * force.x  # what its spring may give back
+    return work > 0.0
 
 
 @inline
@@ -46,14 +60,16 @@ def _open_account(w: Workspace, island: int, due: Number) -> None:
     """Say whether an island is audited, and take off the work that its passive forces did."""
     h, span, contacts = w.options.dt, w.island_coordinates[island], w.island_contacts[island]
     before = after = driving = w.zero  # powers, at the step's start and at its end
-    doubtful = w.miss[0] > w.options.tolerance
+    doubtful, fastest = w.miss[0] > w.options.tolerance, w.zero
+    if w.options.integrator == MIDPOINT and len(w.contacts):
+        doubtful |= is_pushed_off(w, island)
     for j in range(span.first, span.stop):
         k = w.listed_coordinates[j]
         start = w.start_velocities[k]
         end = start + h * w.accelerations[k]
         passive = w.friction_limit_efforts[k] + w.drive_efforts[k] - w.efforts[k]
         before, after = before + passive * start, after + passive * end
-        driving += w.efforts[k] * end
+        driving, fastest = driving + w.efforts[k] * end, maximum(fastest, abs(start))
         due = where(minimum(abs(w.drive_pushes[k]), w.max_effort[k]) < _ABSURD, due, 0.0)
         doubtful |= (w.restitution[k] > 0.0) & (w.friction_limit_efforts[k] != 0.0)
         if w.options.integrator == MIDPOINT and w.roles[k] == TREE:
@@ -72,7 +88,8 @@ def _open_account(w: Workspace, island: int, due: Number) -> None:
     passive = 0.5 * (before + after)
     if w.options.integrator != MIDPOINT:
         passive = minimum(passive, after)  # Euler's rule moves with the velocity at the end
-    w.excesses[island], w.flights[island] = h * maximum(passive, 0.0), 0.0
+    wild = h * minimum(fastest, minimum(w.miss[0], w.island_misses[island])) > _WILD
+    w.excesses[island], w.flights[island] = where(wild, math.inf, h * maximum(passive, 0.0)), 0.0
     w.drive_works[island], w.bearing[island] = 0.5 * h * driving, bears
 
 
@@ -153,6 +170,8 @@ def _rescale(w: Workspace, island: int) -> None:
         kinetic += 0.5 * w.armature[k] * w.velocities[k] * w.velocities[k]
         most = minimum(most, w.max_velocity[k] / abs(w.velocities[k]))
     kinetic = maximum(kinetic, tiny(kinetic))
+    if w.options.charts:  # a torque's work in a chart is too rough to add energy by
+        most = where(driving != 0.0, minimum(most, 1.0), most)
     excess += maximum(w.drive_works[island] - driving, 0.0)  # limits and loops have had their say
     scale = minimum(_scale(driving / kinetic, excess / kinetic), most)
     fall = w.options.dt * w.options.dt * dot(w.gravity[0], w.gravity[0])

@@ -10,7 +10,7 @@ from articulated_sim.engine.physics.collision.search import find_contacts
 from articulated_sim.engine.physics.contact.law import write_contact_laws
 from articulated_sim.engine.physics.contact.points import prepare_contacts
 from articulated_sim.engine.physics.contact.tumbling import steady_tumbling
-from articulated_sim.engine.physics.energy import FAST, UNSETTLED, audit_work
+from articulated_sim.engine.physics.energy import FAST, UNSETTLED, audit_work, is_pushed_off
 from articulated_sim.engine.physics.islands import find_islands, is_crowded
 from articulated_sim.engine.physics.joint_laws import prepare_laws, record_efforts
 from articulated_sim.engine.physics.joint_loads import find_loads
@@ -42,7 +42,7 @@ from articulated_sim.engine.physics.motion import displace, find_drifts, measure
 from articulated_sim.engine.physics.passive import add_medium, add_springs, discount_springs
 from articulated_sim.engine.physics.solver import SHARP, solve
 from articulated_sim.engine.physics.spatial import clip, copy, cross, fill, put_vec, vec_at
-from articulated_sim.engine.tables.records import EULER, FROZEN, TREE, Number
+from articulated_sim.engine.tables.records import EULER, FROZEN, MIDPOINT, TREE, Number
 from articulated_sim.engine.tables.workspace import Workspace
 
 # The mean velocity is foreseen from the last step. That slowly feeds a spin of more than `_BRISK`.
@@ -168,6 +168,8 @@ def _finish(w: Workspace, doubtful: Number, time: float) -> bool:
     doubtful += per_world(c, bounces) + where(w.miss[0] > w.options.tolerance, 1.0, 0.0)
     for island in range(w.island_count[0] if len(w.contacts) else 0):
         doubtful += w.island_bounces[island]
+        if w.options.integrator == MIDPOINT:
+            doubtful += where(is_pushed_off(w, island), 1.0, 0.0)
     doubtful = where(w.behind[0] != 0.0, 0.0, doubtful)
     if anywhere(doubtful != 0.0):
         audit_work(w, where(doubtful != 0.0, 1.0, 0.0))

@@ -85,10 +85,11 @@ def solve(w: Workspace, due: Number, refactor: bool) -> Number:
     Without `refactor`, only the bias forces are new since the last call.
     """
     trials = _solve(w, due, refactor)
-    for attempt in range(2 if w.options.charts else 0):
+    for attempt in range(len(w.balls) + 1 if w.options.charts else 0):  # one may overload the next
         again = due * bound_ball_torques(w, due, attempt > 0)
-        if anywhere(again != 0.0):
-            trials = where(again != 0.0, _solve(w, again, True), trials)
+        if not anywhere(again != 0.0):
+            break
+        trials = where(again != 0.0, _solve(w, again, True), trials)
     return trials
 
 

@@ -31,6 +31,7 @@ from articulated_sim.engine.physics.motion import enter_charts, largest, leave_c
 from articulated_sim.engine.physics.spatial import copy
 from articulated_sim.engine.tables.records import (
     CROWDED,
+    CURVED,
     DIVERGED,
     DONE,
     EDITED,
@@ -122,8 +123,9 @@ def take_step(w: Workspace) -> int:
         if len(w.contacts):
             part_overlaps(w)
         for k in range(len(c.positions)):
-            position = c.positions[k]
-            c.positions[k] = where(c.roles[k] == TREE, within_limits(c, k, position), position)
+            # A loop joint's angle is only a hint here, of the turn in which to measure it.
+            position, limited = c.positions[k], (c.roles[k] == TREE) | (c.roles[k] == CURVED)
+            c.positions[k] = where(limited, within_limits(c, k, position), position)
         if len(w.relative_poses):
             project(w)
             w.leeway[0] -= w.options.dt * largest(c, c.velocities)
