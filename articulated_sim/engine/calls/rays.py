@@ -23,7 +23,7 @@ from articulated_sim.engine.tables.sensors import Ray
 from articulated_sim.engine.tables.workspace import Workspace
 
 _UNIT = 2e-15  # a direction whose square is this near 1 is taken as it is
-_MOST_CONES = 300  # with more shapes, the trees are quicker
+_MOST_CONES = 300  # each costs every packet a little, so more shapes go by the trees
 
 
 @inline
