@@ -29,6 +29,7 @@ NOT_RUN = {
     "python test/surface.py": "test_surface.py compares its output with the file",
     "python docs/api.py": "test_api.py compares its output with the file",
     "test/run": "it is what runs this test",
+    "test/gpu": "it needs a GPU",
     ".ci/": "it is what CI runs",
     "python -m benchmarks": "it takes minutes, and its results are times",
     "jupyter lab": "test/viewer/browser starts JupyterLab; test_notebooks.py runs the notebooks",

@@ -33,6 +33,8 @@ def test_a_page_works_as_written(page, tmp_path, monkeypatch, capfd, request):
     with Shell(lambda: request.getfixturevalue("ros_network")) as shell:
         for language, text, line in blocks(page):
             provide(text, tmp_path)
+            if 'device="cuda"' in text:
+                request.getfixturevalue("gpu")
             if language == "python":
                 exec(compile("\n" * line + text, str(page), "exec"), names)
             elif language == "sh":
