@@ -91,7 +91,7 @@ def solid_normal(kind: int, half: Vec, point: Vec) -> Vec:
     """Return a normal, of any length, at a point of the surface."""
     x, y, z = point
     if kind == BOX:
-        a, b, c = abs(point) - half
+        a, b, c = abs(x) - half.x, abs(y) - half.y, abs(z) - half.z
         on_x, on_y = (a >= b) & (a >= c), (b > a) & (b >= c)
         return Vec(where(on_x, 1.0, 0.0), where(on_y, 1.0, 0.0), where(on_x | on_y, 0.0, 1.0))
     if kind == CYLINDER:
