@@ -105,7 +105,7 @@ def _trimesh_image(visual: Any) -> Any:
 
 def _trimesh_texture(mesh: Any) -> Texture | None:
     image, places = _trimesh_image(mesh.visual), getattr(mesh.visual, "uv", None)
-    if not image or np.shape(places) != (len(mesh.vertices), 2):
+    if not image or places is None or np.shape(places) != (len(mesh.vertices), 2):
         return None
     return Texture(
         Picture(image), np.nan_to_num(np.asarray(places)[mesh.faces], posinf=0, neginf=0)
@@ -154,9 +154,10 @@ def _collada_parts(data: bytes, path: str) -> Iterator[TriangleMesh]:
 
 
 def _collada_texture(primitive: Any, diffuse: Any, folder: Path) -> Texture | None:
-    if not (hasattr(diffuse, "sampler") and primitive.texcoordset):
+    name = diffuse.sampler.surface.image.path if hasattr(diffuse, "sampler") else None
+    if not (name and primitive.texcoordset):
         return None
-    file = folder / unquote(diffuse.sampler.surface.image.path.removeprefix("file://"))
+    file = folder / unquote(name.strip().removeprefix("file://"))
     places = primitive.texcoordset[0][primitive.texcoord_indexset[0]][..., :2]
     return Texture(Picture(file), np.nan_to_num(places, posinf=0, neginf=0))
 
