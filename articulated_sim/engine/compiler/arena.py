@@ -54,8 +54,8 @@ class Arena:
     def __init__(self, memory: Memory, owner: Arena | None = None) -> None:
         self.memory, self.target = memory, Target(memory.target.number, 1, "cuda")
         self._number = Kind("float" if self.target.number == "float32" else "double")
-        self.own_size, self._shared_size = (owner.own_size, owner._shared_size) if owner else (0, 0)
-        self._shared_size += 0 if owner else WORD * len(TABLES)  # for `slots`
+        self.own_size: int = owner.own_size if owner else 0
+        self._shared_size: int = owner._shared_size if owner else WORD * len(TABLES)  # the slots
         self._places: dict[str, int] = {}
         # A companion only finds contacts.
         names = [n for n in TABLES if not (owner and _is_own(n)) or n in vars(CollisionTables)]

@@ -37,7 +37,7 @@ def ghost_of(block: Block, shape: tuple[int, ...], dtype: np.dtype[Any]) -> Ghos
 
 def _relabelled(capsule: Any, kind: int, index: int) -> Any:
     device = _tensor_in(capsule, b"dltensor") + ctypes.sizeof(ctypes.c_void_p)  # after `data`
-    (ctypes.c_int32 * 2).from_address(device)[:] = kind, index
+    (ctypes.c_int32 * 2).from_address(device)[:] = [kind, index]
     return capsule
 
 
