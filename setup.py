@@ -35,7 +35,10 @@ EXTRAS = {
     "gym": ["gymnasium>=1.1"],
     "heightmap": ["pillow>=9.1"],
     "mcp": ["mcp>=2.3"],
-    "notebook": ["ipywidgets>=8.1", "pythreejs==2.4.2", "anywidget>=0.9.13", "bqplot>=0.13.1"],
+    "notebook": [
+        *("ipywidgets>=8.1", "pythreejs==2.4.2", "anywidget>=0.9.13", "bqplot>=0.13.1"),
+        *("matplotlib>=3.7", "pillow>=9.1"),  # for reports and textures
+    ],
     "plot": ["matplotlib>=3.7"],
     "record": ["mcap>=1.6", "rosbags>=0.11"],
     "usd": ["usd-core>=25.5.1"],
@@ -80,7 +83,7 @@ setup(
     packages=[*find_packages(include=[NAME, f"{NAME}.*"]), f"{NAME}.examples"],
     package_dir={f"{NAME}.examples": "urdf"},
     package_data={
-        f"{NAME}.examples": ["*.urdf", "*.json", "*.glb", "cycles/*"],
+        f"{NAME}.examples": ["*.urdf", "*.json", "*.glb", "cycles/*", "catalogues/*"],
         NAME: ["py.typed", "schemas/*.json", "viewer/assets/*"],
     },
     data_files=[

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -14,10 +15,10 @@ from numpy.typing import ArrayLike
 from articulated_sim import mechanism
 from articulated_sim.building import edits
 from articulated_sim.building.feature import Feature
-from articulated_sim.building.parts import read_parts
+from articulated_sim.building.parts import is_model_file, read_parts
 from articulated_sim.building.snapping import snap
 from articulated_sim.errors import InputError, UnknownNameError
-from articulated_sim.formats.files import FilePath, save
+from articulated_sim.formats.files import FilePath, load, save
 from articulated_sim.formats.names import unused_name
 from articulated_sim.model.findings import Finding, Severity
 from articulated_sim.model.frame import Frame
@@ -42,8 +43,8 @@ class Builder:
     nothing. Wherever a link is named, a loose part may be: it then becomes a link.
 
     Args:
-        source: A `Model`, or GLB, STEP, STL or OBJ files, or a folder of them. The example
-            "four_bar_parts" comes with the package.
+        source: A `Model` or its file; or GLB, STEP, STL or OBJ files, or a folder of them. The
+            example "four_bar_parts" comes with the package.
         unit: Of the numbers in the files: "m", "cm", "mm" or "in".
         name: Of the new model; by default that of the first file or folder.
     """
@@ -55,14 +56,20 @@ class Builder:
         unit: str | None = None,
         name: str = "",
     ) -> None:
+        self._notes: tuple[Finding, ...] = ()
+        if isinstance(source, str | os.PathLike) and is_model_file(source):
+            if unit is not None:
+                raise InputError(f"{source} is a model, which is in metres. Leave unit out.")
+            source = load(source)
         if isinstance(source, Model):
-            self._name, self._state = source.name, _State(source)
+            self._name, self._state = source.name, _State(source, tuned=edits.tuned_axes(source))
         else:
             paths = [source] if isinstance(source, str | os.PathLike) else list(source)
             if not paths:
                 raise InputError("There is nothing to build from. Give CAD files, or a Model.")
+            parts, notes = read_parts(paths, unit=unit)
             self._name = name or Path(os.path.abspath(paths[0])).stem
-            self._state = _State(None, tuple(read_parts(paths, unit=unit)))
+            self._state, self._notes = _State(None, tuple(parts)), tuple(notes)
         self._past: list[_State] = []
         self._future: list[_State] = []
         self._observers: list[Callable[[], None]] = []
@@ -90,7 +97,7 @@ class Builder:
         model = self._state.model
         loose = [replace(part, kinematic=True) for part in self._state.parts]
         if model is None:
-            return Model(self._name, tuple(loose))
+            return Model(self._name, tuple(loose), notes=self._notes)
         if not loose:
             return model
         # Kinematic links would otherwise take the place of a base that is only implied.
@@ -101,7 +108,7 @@ class Builder:
     def findings(self) -> tuple[Finding, ...]:
         """What `check` finds, and the links that nothing ties to the world."""
         if (model := self._state.model) is None:
-            return ()
+            return self._notes
         message = "No joint ties it to the world or to the rest, so it would fall. Add a joint."
         adrift = [root.link for root in model.roots if root.joint and not model.floating]
         loose = (Finding("link_loose", Severity.WARNING, link, message) for link in adrift)
@@ -194,13 +201,9 @@ class Builder:
 
     def edit(self, change: Callable[[Model], Model]) -> None:
         """Make any other change, as one step: ``builder.edit(lambda model: ...)``."""
-        before, model = self.model, change(self.model)
-        kept = [
-            name
-            for name in self._state.tuned
-            if name in model.dof_names and model.dof(name).drive == before.dof(name).drive
-        ]
-        self._commit(replace(self._state, model=model, tuned=tuple(kept)))
+        model = change(self.model)
+        kept = edits.still_tuned(self.model, model, self._state.tuned)
+        self._commit(replace(self._state, model=model, tuned=kept))
 
     def adopt(self, scene: Model) -> None:
         """Take over, as one step, the changes that were made to a copy of `scene`."""
@@ -259,7 +262,8 @@ class Builder:
         link = edits.merged(name, [loose.pop(part) for part in names])
         if name in loose:
             raise InputError(f"A loose part is named {name!r}. Give the link another name.")
-        model = state.model.adding(link) if state.model else Model(self._name, (link,))
+        first = partial(Model, self._name, notes=self._notes)
+        model = state.model.adding(link) if state.model else first((link,))
         return replace(state, model=model, parts=tuple(loose.values()))
 
     def _commit(self, state: _State) -> None:

@@ -10,7 +10,7 @@ import numpy as np
 from articulated_sim.building.feature import Feature
 from articulated_sim.errors import InputError, ModelError, suggestion
 from articulated_sim.model.couplings import coupled_dofs
-from articulated_sim.model.dof import Dof
+from articulated_sim.model.dof import Dof, Drive
 from articulated_sim.model.frame import IDENTITY, Frame, inverse_pose
 from articulated_sim.model.joint import Joint
 from articulated_sim.model.link import Link
@@ -19,6 +19,7 @@ from articulated_sim.model.poses import tree_poses
 from articulated_sim.model.rotations import Array, matrix_with_z
 
 SIDES = ("both", "parent", "child")
+_SAVED_DIGITS = 1e-5  # a file may hold a model in single precision
 
 
 def merged(name: str, parts: Sequence[Link]) -> Link:
@@ -98,6 +99,32 @@ def _turned_onto(anchor: Array, feature: Feature) -> Array:
     pose[:3, :3] = anchor[:3, :3] @ matrix_with_z(direction if direction[2] >= 0 else -direction)
     pose[:3, 3] = feature.position
     return pose
+
+
+def tuned_axes(model: Model) -> tuple[str, ...]:
+    """Return the axes whose gains are what tuning gives, which nobody has set by hand."""
+    axes = [name for name in model.dof_names if (x := model.dof(name).drive) and x.stiffness]
+    try:
+        fresh = retuned(model, axes)
+    except ModelError:  # it cannot be simulated, so it was never tuned
+        return ()
+
+    def same(old: Drive | None, new: Drive | None) -> bool:
+        if old is None or new is None:
+            return False
+        gains = [(drive.stiffness, drive.damping) for drive in (old, new)]
+        rest = replace(old, stiffness=new.stiffness, damping=new.damping) == new
+        return rest and np.allclose(*gains, rtol=_SAVED_DIGITS, atol=0)
+
+    return tuple(name for name in axes if same(model.dof(name).drive, fresh.dof(name).drive))
+
+
+def still_tuned(old: Model, new: Model, axes: Collection[str]) -> tuple[str, ...]:
+    """Return those of the tuned `axes` whose gains an edit has not set by hand."""
+    axes = [name for name in axes if name in new.dof_names]
+    changed = {name for name in axes if new.dof(name).drive != old.dof(name).drive}
+    by_hand = changed - set(tuned_axes(new)) if changed else changed
+    return tuple(name for name in axes if name not in by_hand)
 
 
 def retuned(model: Model, axes: Collection[str]) -> Model:

@@ -91,6 +91,24 @@ def with_meshes(model: Model, change: Callable[[Mesh, str], Mesh]) -> Model:
     return model.replace(links=links)
 
 
+def with_textures(model: Model, change: Callable[[str], object]) -> Model:
+    """Return `model` with each texture's path replaced by ``change(path)``, unless that is None."""
+
+    def changed(shape: Shape) -> Shape:
+        path = change(shape.texture) if shape.texture else None
+        return shape if path is None else dataclasses.replace(shape, texture=str(path))
+
+    if not any(shape.texture for link in model.links for shape in link.visuals):
+        return model
+    links = [dataclasses.replace(x, visuals=tuple(map(changed, x.visuals))) for x in model.links]
+    return model.replace(links=links)
+
+
+def with_relative_textures(model: Model, folder: Path) -> Model:
+    """Return `model` with the textures that are on this machine named from `folder`."""
+    return with_textures(model, lambda x: relative_path(x, folder) if os.path.isfile(x) else None)
+
+
 def _is_elsewhere(uri: str) -> bool:
     path = unquote(uri).removeprefix("file://")
     return os.path.isabs(path) and not existing_file(Path(path))

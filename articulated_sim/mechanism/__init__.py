@@ -16,6 +16,8 @@ if TYPE_CHECKING:
     from articulated_sim.mechanism.mobility import Mobility
     from articulated_sim.mechanism.motion.move import Move
     from articulated_sim.mechanism.reach import Reach
+    from articulated_sim.mechanism.sizing.catalogue import Catalogue
+    from articulated_sim.mechanism.sizing.catalogue_file import read_catalogue
     from articulated_sim.mechanism.sizing.cycle import Cycle
     from articulated_sim.mechanism.sizing.cycle_file import read_cycle
     from articulated_sim.mechanism.sizing.motor import Motor, Verdict
@@ -31,6 +33,7 @@ _LATE = {
     "AnalysisError": "forces.results",
     "Bearing": "forces.results",
     "BearingRecord": "sizing.records",
+    "Catalogue": "sizing.catalogue",
     "Cycle": "sizing.cycle",
     "Diagnosis": "checks.diagnosis",
     "DriveRecord": "sizing.records",
@@ -51,6 +54,7 @@ _LATE = {
     "check": "checks.checking",
     "contact_loads": "forces.contacts",
     "fix": "checks.checking",
+    "read_catalogue": "sizing.catalogue_file",
     "read_cycle": "sizing.cycle_file",
     "size": "sizing.recorder",
 }
@@ -60,6 +64,7 @@ __all__ = [
     "AnalysisError",
     "Bearing",
     "BearingRecord",
+    "Catalogue",
     "Cycle",
     "Diagnosis",
     "DriveRecord",
@@ -80,6 +85,7 @@ __all__ = [
     "check",
     "contact_loads",
     "fix",
+    "read_catalogue",
     "read_cycle",
     "size",
 ]

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import io
+import os
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any
+from urllib.parse import unquote
 
 import numpy as np
 
@@ -22,6 +24,7 @@ from articulated_sim.model.triangles import (
     corners_of,
     from_stl,
     indexed,
+    inside_out,
     is_closed,
     stl_count,
     transformed,
@@ -48,7 +51,7 @@ def read_mesh_file(path: str, stamp: object) -> tuple[TriangleMesh, ...]:
     if not all(np.isfinite(part.vertices).all() for part in parts):
         raise ModelError(f"The mesh {path} has a vertex that is not finite. {cure}")
     if np.linalg.det(corners := corners_of(parts)).sum() < 0 and is_closed(corners):  # inside out
-        parts = [replace(part, faces=part.faces[:, ::-1].copy()) for part in parts]
+        parts = [inside_out(part) for part in parts]
     return tuple(parts)
 
 
@@ -87,6 +90,12 @@ def _trimesh_parts(data: bytes, path: str) -> Iterator[TriangleMesh]:
         transform, name = scene.graph[node]
         if isinstance(mesh := scene.geometry[name], trimesh.Trimesh):
             part = indexed(mesh.vertices, mesh.faces, _trimesh_color(mesh.visual))
+            if (uv := getattr(mesh.visual, "uv", None)) is not None and len(uv) == len(
+                mesh.vertices
+            ):
+                part = replace(
+                    part, uv=np.asarray(uv)[mesh.faces], image=_trimesh_image(mesh.visual)
+                )
             # trimesh gives each material of a glTF mesh a node of its own, below the real one.
             split = mesh.metadata.get("from_gltf_primitive")
             owner = scene.graph.transforms.parents[node] if split else node
@@ -98,9 +107,15 @@ def _trimesh_color(visual: Any) -> Color | None:
         return _color(visual.main_color / 255)
     material = getattr(visual, "material", None)
     if getattr(material, "image", None) or getattr(material, "baseColorTexture", None):
-        return None  # the factor only tints the texture, which is not drawn
+        return None  # the factor only tints the texture, and would be a poor stand-in for it
     rgba = getattr(material, "baseColorFactor", getattr(material, "diffuse", None))
     return None if rgba is None else _color(rgba / 255)
+
+
+def _trimesh_image(visual: Any) -> Any:
+    material = visual.material
+    image = getattr(material, "image", None) or getattr(material, "baseColorTexture", None)
+    return image if image and image.size != (2, 2) else None  # trimesh's own stand-in
 
 
 def _collada_parts(data: bytes, path: str) -> Iterator[TriangleMesh]:
@@ -128,7 +143,19 @@ def _collada_parts(data: bytes, path: str) -> Iterator[TriangleMesh]:
                 diffuse = bound.material.effect.diffuse if bound.material else None
                 color = _color(diffuse) if isinstance(diffuse, tuple) else None
                 part = indexed(primitive.vertex, primitive.vertex_index, color)
+                if primitive.texcoordset:
+                    uv = primitive.texcoordset[0][primitive.texcoord_indexset[0]]
+                    part = replace(part, uv=uv, image=_collada_image(diffuse, Path(path).parent))
                 yield transformed(part, unit @ instance.matrix)
+
+
+def _collada_image(diffuse: Any, folder: Path) -> str | None:
+    """Exporters write their own machine's paths, and Gazebo keeps textures in a folder apart."""
+    if not hasattr(diffuse, "sampler") or not (given := diffuse.sampler.surface.image.path):
+        return None
+    named = Path(unquote(given.strip()).removeprefix("file://").replace("\\", "/"))
+    places = folder / named, folder / named.name, folder / "../materials/textures" / named.name
+    return os.path.normpath(next(filter(os.path.isfile, places), places[0]))
 
 
 def _color(values: Sequence[float]) -> Color:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import os
 from collections.abc import Callable, Iterable
 from dataclasses import KW_ONLY, dataclass, replace
 from typing import Any
@@ -179,6 +180,8 @@ class Shape:
         geometry: What it is.
         frame: Its placement in the link's frame.
         color: Red, green, blue and opacity from 0 to 1, or None for the mesh's own or a default.
+        texture: The path of an image that covers it in place of that colour. It follows a mesh's
+            texture coordinates, and else is stretched over each side.
         name: An optional label.
         friction: Coulomb's coefficient in sliding. With None it takes the other shape's whole
             friction, and two such shapes rub with 1.
@@ -201,6 +204,7 @@ class Shape:
     _: KW_ONLY
     frame: Frame = IDENTITY
     color: tuple[float, float, float, float] | None = None
+    texture: str = ""
     name: str = ""
     friction: float | None = None
     static_friction: float | None = None
@@ -219,6 +223,8 @@ class Shape:
         fields.part("frame", Frame)
         if self.color is not None:
             fields.vector("color", 4, least=0)
+        fields.part("texture", str, os.PathLike)
+        fields.store("texture", os.fspath(self.texture))
         self._check_friction(fields)
         fields.numbers("restitution", "spinning_resistance", "rolling_resistance", least=0)
         if self.restitution > 1:
@@ -249,7 +255,8 @@ class Shape:
 
 def bare(shape: Shape) -> Shape:
     """Return a shape without what matters only for collisions."""
-    return Shape(shape.geometry, frame=shape.frame, color=shape.color, name=shape.name)
+    looks: dict[str, Any] = {"color": shape.color, "texture": shape.texture, "name": shape.name}
+    return Shape(shape.geometry, frame=shape.frame, **looks)
 
 
 def guiding_links(shapes: Iterable[Shape]) -> list[str]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -28,12 +29,16 @@ class TriangleMesh:
         faces: Indices of vertices, anticlockwise from outside, shape (m, 3).
         color: Red, green, blue and opacity from 0 to 1, if the file gives them.
         name: Of the object in the file that they belong to, if the file names it.
+        uv: Where each corner lies on a texture, from its lower left, shape (m, 3, 2); or None.
+        image: That texture, as the path of its file or as one of Pillow's images; or None.
     """
 
     vertices: Array
     faces: NDArray[np.int64]
     color: Color | None = None
     name: str = ""
+    uv: Array | None = None
+    image: Any = None
 
     def __post_init__(self) -> None:
         self.vertices.flags.writeable = self.faces.flags.writeable = False
@@ -105,8 +110,14 @@ def indexed(vertices: ArrayLike, faces: ArrayLike, color: Color | None) -> Trian
 def transformed(mesh: TriangleMesh, transform: Array) -> TriangleMesh:
     """Return a mesh under a 4x4 transform; its faces stay outward if that mirrors."""
     linear = transform[:3, :3]
-    faces = mesh.faces[:, ::-1].copy() if np.linalg.det(linear) < 0 else mesh.faces
-    return replace(mesh, vertices=mesh.vertices @ linear.T + transform[:3, 3], faces=faces)
+    mesh = inside_out(mesh) if np.linalg.det(linear) < 0 else mesh
+    return replace(mesh, vertices=mesh.vertices @ linear.T + transform[:3, 3])
+
+
+def inside_out(mesh: TriangleMesh) -> TriangleMesh:
+    """Return a mesh whose faces run the other way round."""
+    uv = None if mesh.uv is None else mesh.uv[:, ::-1]
+    return replace(mesh, faces=mesh.faces[:, ::-1].copy(), uv=uv)
 
 
 def joined(meshes: Sequence[TriangleMesh]) -> TriangleMesh:

@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 
-from articulated_sim._text import unconverged
 from articulated_sim.model.findings import Finding
 from articulated_sim.viewer import three
 from articulated_sim.viewer._toolkit import anywidget, ipywidgets, pythreejs, traitlets
@@ -18,7 +17,7 @@ from articulated_sim.viewer.panels.base import Panel, close_all
 from articulated_sim.viewer.scene import solids
 from articulated_sim.viewer.scene.marks import ORANGE, Caption, Mark, encode
 from articulated_sim.viewer.scene.surfaces import Surface, collision_surfaces
-from articulated_sim.viewer.text import script
+from articulated_sim.viewer.text import count_text, grave_findings, script
 
 
 class _Script(anywidget.AnyWidget):
@@ -63,7 +62,6 @@ class Canvas(Panel):
         self._surfaces: dict[str, Sequence[Surface]] = {"visual": (), "collision": ()}
         self._collision_findings: list[Finding] = []
         self._steady: list[Mark] = []
-        self._angles: dict[str, float] = {}
         floor = three.widgets(solids.floor())
         renderer = three.renderer(floor, *self._groups.values())
         self._bridge = _Bridge(renderer=renderer.model_id, floor=floor.model_id, **self._frame())
@@ -72,14 +70,13 @@ class Canvas(Panel):
         runner.observe(self.bench.action(self._viewed), "_view_count")
         self._draw_shapes()
         self.watch(self._draw_shapes, "model", "shapes")
-        self.watch(self._draw, "state", "marks", "tool", "playing")
-        self.watch(self._fit, "framing")
+        self.watch(self._draw, "state", "marks", "tool", "playing", "framing")
         self.fill(renderer, runner)
 
     def look_from(self, azimuth: float, elevation: float, *, zoom: float = 1.0) -> None:
         """Put the camera at these angles [rad], from the x axis and from the floor."""
         distance = self.bench.scene.stage.distance / zoom
-        self._angles = {"azimuth": azimuth, "elevation": elevation, "distance": distance}
+        self.bench.angles = {"azimuth": azimuth, "elevation": elevation, "distance": distance}
         self._draw()
 
     def close(self) -> None:
@@ -87,24 +84,19 @@ class Canvas(Panel):
         self._bridge.close()
         self.bench.backlog.report(None)
 
-    def _fit(self) -> None:
-        self._angles = {}
-        self._draw()
-
     def _frame(self) -> dict[str, Any]:
         bench, state, stage = self.bench, self.bench.state, self.bench.scene.stage
-        moving = [mark for marks in bench.marks.values() if callable(marks) for mark in marks()]
-        clock = Caption(f"{state.time:.2f} s", corner="top-right")
-        if count := state.unconverged_steps:
-            text, tip = f"Unconverged steps: {count}", unconverged(count)
-            moving.append(Caption(text, corner="top-right", color=ORANGE, tip=tip))
+        moving = [Caption(f"{state.time:.2f} s", corner="top-right"), *bench.moving_marks()]
+        if self._alone and (grave := grave_findings([*bench.findings, *self.findings])):
+            tip = "\n".join(f"{finding.subject}: {finding.message}" for finding in grave[:5])
+            moving.append(Caption(count_text(grave), corner="top-right", color=ORANGE, tip=tip))
         # The camera starts again when this changes, so it holds nothing that an edit changes.
         framing = dataclasses.asdict(dataclasses.replace(stage, followed=None, home=stage.center))
         return {
-            "stage": {**framing, **self._angles, "framing": bench.framing},
+            "stage": {**framing, **bench.angles, "framing": bench.framing},
             "frame": bench.backlog.sent,
-            "placements": stage.placements(state.link_poses).tobytes(),
-            "moving_marks": encode([clock, *moving], bench.model),
+            "placements": stage.placements(state.drawn_poses).tobytes(),
+            "moving_marks": encode(moving, bench.model),
             "hovers": bench.tool is not None,
             "grabs": bench.playing and bench.sim is not None and not bench.replaying,
         }
@@ -112,8 +104,7 @@ class Canvas(Panel):
     def _draw(self) -> None:
         if self.bench.skipping and self.bench.playing:
             return
-        layers = self.bench.marks.values()
-        steady = [mark for marks in layers if not callable(marks) for mark in marks]
+        steady = self.bench.steady_marks()
         with self._bridge.hold_sync():
             if steady != self._steady:
                 self._bridge.marks, self._steady = encode(steady, self.bench.model), steady
@@ -140,6 +131,7 @@ class Canvas(Panel):
             group.visible = name in shapes
         close_all(stale)
         self.findings = (*scene.findings, *self._collision_findings)
+        self._draw()
 
     def _replace(self, name: str, surfaces: Sequence[Surface]) -> Sequence[pythreejs.Mesh]:
         """Put other surfaces in a group, and return its old meshes."""

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import itertools
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from html import escape
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -17,8 +18,30 @@ from articulated_sim.viewer.scene.marks import BLUE, GREEN, ORANGE, PURPLE, RED
 SERIES_COLORS = (BLUE, ORANGE, GREEN, PURPLE, RED, "#0ea5b7", "#d6409f", "#a18a1f")
 
 
+class Curve(NamedTuple):
+    """A line through the points `x`, `y`, with its `name` in the legend. NaN leaves a gap."""
+
+    name: str
+    x: Any
+    y: Any
+    color: str
+    dashed: bool = False
+
+
+def _arrays(curves: Sequence[Curve]) -> tuple[Any, Any]:
+    """Return x and y as bqplot takes them: rows of one length, and one x if they share it."""
+    length = max((len(curve.x) for curve in curves), default=0)
+    if length < 2:
+        return [], []
+    x, y = (
+        np.array([np.pad(np.asarray(row, float), (0, length - len(row)), "edge") for row in rows])
+        for rows in zip(*((curve.x, curve.y) for curve in curves), strict=True)
+    )
+    return x[0] if (x == x[0]).all() else x, y
+
+
 class Chart(ipywidgets.VBox):
-    """Lines over time, with a legend above them. Put it in a `Panel`, which styles it.
+    """Lines, with a legend above them. Put it in a `Panel`, which styles it.
 
     Attributes:
         figure: The `bqplot.Figure`, for anything more.
@@ -65,21 +88,43 @@ class Chart(ipywidgets.VBox):
         """
         x, dashed = np.asarray(times, float), dashed or {}
         chosen = dict(zip([*series, *dashed], itertools.cycle(SERIES_COLORS))) | dict(colors or {})
-        legend = [f"<span><b>{escape(title)}</b> over time [s]</span>"]
-        for mark, lines, style in (self._solid, series, "solid"), (self._dashed, dashed, "dashed"):
+        curves = [
+            Curve(name, x, np.broadcast_to(np.asarray(y, float), x.shape), chosen[name], is_dashed)
+            for lines, is_dashed in ((series, False), (dashed, True))
+            for name, y in lines.items()
+        ]
+        self.draw(title, "time [s]", curves, note=note)
+
+    def draw(
+        self,
+        title: str,
+        across: str,
+        curves: Sequence[Curve],
+        *,
+        view: tuple[float, float] | None = None,
+        note: str = "",
+    ) -> None:
+        """Replace the lines by curves over any quantity, in a `view` from 0 to that corner."""
+        legend = [f"<span><b>{escape(title)}</b> over {escape(across)}</span>"]
+        for mark, style in (self._solid, "solid"), (self._dashed, "dashed"):
+            lines = [curve for curve in curves if curve.dashed == (mark is self._dashed)]
             if lines or mark.y.size:
-                rows = [np.broadcast_to(np.asarray(y, float), x.shape) for y in lines.values()]
                 with mark.hold_sync():
-                    mark.x, mark.y = (x, np.array(rows)) if rows and len(x) > 1 else ([], [])
-                    mark.colors = [chosen[name] for name in lines] or [BLUE]
+                    mark.x, mark.y = _arrays(lines)
+                    mark.colors = [curve.color for curve in lines] or [BLUE]
             legend += [
-                f'<span><i style="border-top: 2px {style} {escape(chosen[name])}"></i>'
-                f"{escape(name)}</span>"
-                for name in lines
-                if name
+                f'<span><i style="border-top: 2px {style} {escape(curve.color)}"></i>'
+                f"{escape(curve.name)}</span>"
+                for curve in lines
+                if curve.name
             ]
         legend += [f"<span>{escape(note)}</span>"] * bool(note)
-        self._widen([*series.values(), *dashed.values()])
+        if view:
+            for scale, end in zip(self._solid.scales.values(), view, strict=True):
+                with scale.hold_sync():
+                    scale.min, scale.max = 0.0, float(end)
+        else:
+            self._widen([curve.y for curve in curves])
         self._legend.value = f'<div class="asim-legend">{"".join(legend)}</div>'
 
     def _widen(self, lines: list[ArrayLike]) -> None:

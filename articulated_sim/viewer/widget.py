@@ -48,13 +48,14 @@ class Viewer(Panel):
     runs in real time whenever no cell does.
 
     Args:
-        model_or_sim: A model to simulate, the very `Simulation` to show and command, a
+        model_or_sim: A model to simulate, the very `Simulation` or `Batch` to show and command, a
             `Mechanism` to move without forces, a `Builder` to work on, or a `RemoteNode`.
         passive: Whether to leave a model as it is, rather than apply `with_drives`. A simulation
             is always left as it is.
         control: A function that is given the simulation before each step, to write its inputs.
         show: Layers to switch on; see `show`.
         tab: The tab to open; by default "Joints", or "Build" for a builder.
+        worlds: Which worlds of a `Batch` to show in a grid; by default the first 16.
 
     Attributes:
         bench: What the panels share. Give it to a panel to show that one somewhere else.
@@ -69,14 +70,16 @@ class Viewer(Panel):
         control: Control | None = None,
         show: str | Iterable[str] = (),
         tab: str = "",
+        worlds: Iterable[int] | None = None,
     ) -> None:
-        bench = Workbench(model_or_sim, passive=passive, control=control)
+        bench = Workbench(model_or_sim, passive=passive, control=control, worlds=worlds)
         super().__init__(bench, "asim-viewer")
         self.canvas, self._layers = Canvas(bench), LayersPanel(bench)
         self._titles = [title for title in _TABS if bench.editable or title not in _EDITING_TABS]
         self._panels: dict[str, Panel] = {}
         self._open: Panel | None = None
         self._charts: Panel | None = None
+        self._listed: object = None
         self._tabs = ipywidgets.ToggleButtons(options=self._titles, _dom_classes=["asim-tabs"])
         self._page = ipywidgets.VBox(_dom_classes=["asim-page"])
         self._below, self._findings = ipywidgets.VBox(), ipywidgets.HTML()
@@ -90,9 +93,10 @@ class Viewer(Panel):
         stage = ipywidgets.VBox([self.canvas, self._layers], _dom_classes=["asim-stage"])
         side = ipywidgets.VBox([self._tabs, self._page], _dom_classes=["asim-side"])
         main = ipywidgets.HBox([stage, side], _dom_classes=["asim-main"])
-        self.fill(main, row(transport, self._chart_switch, fit), self._below, self._findings)
+        controls = row(transport, self._chart_switch, fit)
+        self.fill(self._findings, main, controls, self._error, self._below)
         self.watch(self._show_error, "error")
-        self.watch(self._list_findings, "model")
+        self.watch(self._list_findings, "model", "readout")
         self.canvas.observe(lambda _: self._list_findings(), "findings")
         self._show_error()
         self._list_findings()
@@ -213,5 +217,5 @@ class Viewer(Panel):
         self._below.children = [part for part in parts if part]
 
     def _list_findings(self) -> None:
-        runs = self.bench.sim or self.bench.live.model
-        self._findings.value = findings_html([*runs.findings, *self.canvas.findings])
+        if (findings := (*self.bench.findings, *self.canvas.findings)) != self._listed:
+            self._findings.value, self._listed = findings_html(findings), findings

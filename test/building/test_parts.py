@@ -20,7 +20,7 @@ def test_a_glb_gives_its_nodes_by_name_with_z_up(tmp_path):
     scene.add_geometry(brick((0, 0, 0), (0.1, 0.2, 0.3)), geom_name="brick", node_name="low")
     scene.graph.update("<high>", matrix=shift((0, 2, 1)), geometry="brick")
     scene.export(tmp_path / "two.glb")
-    high, low = read_parts([tmp_path / "two.glb"])
+    high, low = read_parts([tmp_path / "two.glb"])[0]
     assert (high.name, low.name) == ("<high>", "low")
     assert_allclose(high.pose.position, (0, -1, 2), atol=1e-7)
     assert volume(high) == pytest.approx(0.006)
@@ -30,7 +30,7 @@ def test_a_folder_of_stl_files_in_millimetres(tmp_path):
     brick((100, 0, 0)).export(tmp_path / "Arm 1.STL", file_type="stl_ascii")
     brick((0, 0, 50)).export(tmp_path / "base.stl")
     (tmp_path / "notes.txt").write_text("not a part")
-    arm, base = read_parts([tmp_path], unit="mm")
+    arm, base = read_parts([tmp_path], unit="mm")[0]
     assert (arm.name, base.name) == ("Arm 1", "base")
     assert_allclose([arm.pose.position, base.pose.position], [(0.1, 0, 0), (0, 0, 0.05)])
     assert volume(arm) == pytest.approx(6e-6)
@@ -39,7 +39,7 @@ def test_a_folder_of_stl_files_in_millimetres(tmp_path):
 def test_the_objects_of_an_obj_file_are_parts_and_names_stay_distinct(tmp_path):
     path = tmp_path / "two.obj"
     path.write_text("o a\nv 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3\no b\nv 0 0 1\nf 1 2 4\n")
-    assert [part.name for part in read_parts([path, path])] == ["a", "b", "a_2", "b_2"]
+    assert [part.name for part in read_parts([path, path])[0]] == ["a", "b", "a_2", "b_2"]
 
 
 @pytest.mark.parametrize(

@@ -11,7 +11,15 @@ from typing import Any
 from articulated_sim import _limits as limits
 from articulated_sim.errors import ModelError
 from articulated_sim.formats.json_text import check_version, format_json
-from articulated_sim.formats.mesh_paths import MESH_MISSING, located, relative_path, with_meshes
+from articulated_sim.formats.mesh_paths import (
+    MESH_MISSING,
+    existing_file,
+    located,
+    relative_path,
+    with_meshes,
+    with_relative_textures,
+    with_textures,
+)
 from articulated_sim.formats.native.codec import decode, encode
 from articulated_sim.formats.native.version_1 import upgraded, with_old_defaults
 from articulated_sim.formats.packages import Packages
@@ -57,6 +65,7 @@ def read_native(
         return located(mesh, folder, link, notes)
 
     model = with_meshes(model, found)
+    model = with_textures(model, lambda x: existing_file(Path(os.path.normpath(folder / x))))
     # A link may give only what it is made of. Values that were saved stand, mesh or no mesh.
     unweighed = [link.name for link in model.links if _unweighed(link.inertia)]
     return with_mass(model, unweighed).replace(notes=list(dict.fromkeys(notes)))
@@ -70,7 +79,7 @@ def write_native(model: Model, *, folder: Path) -> bytes:
 
     # Whether a mesh is there is a fact of the machine, and is found anew on reading.
     notes = [note for note in model.notes if note.code != MESH_MISSING]
-    portable = with_meshes(model, relative).replace(notes=notes)
+    portable = with_relative_textures(with_meshes(model, relative), folder).replace(notes=notes)
     off = {"contact": None} if model.contact is None and implied_contact(model) else {}
     return format_json({"format": FORMAT, "version": VERSION, **encode(portable), **off})
 

@@ -8,12 +8,13 @@ from __future__ import annotations
 
 import dataclasses
 import math
+import os
 from typing import Any
 
 from articulated_sim.errors import ModelError
 from articulated_sim.formats.json_text import check_version, shown
 from articulated_sim.formats.materials import Material
-from articulated_sim.formats.mesh_paths import MESH_MISSING, with_meshes
+from articulated_sim.formats.mesh_paths import MESH_MISSING, with_meshes, with_textures
 from articulated_sim.formats.names import claim_name, part_name
 from articulated_sim.formats.native.codec import decode, encode
 from articulated_sim.formats.native.version_1 import upgraded, with_old_defaults
@@ -36,6 +37,7 @@ def exact_copy(model: Model, as_read: Model) -> dict[str, Any]:
 
     def portable(whole: Model, notes: tuple[Finding, ...]) -> Any:
         nameless = with_meshes(whole, lambda mesh, _: dataclasses.replace(mesh, path=None))
+        nameless = with_textures(nameless, lambda path: "" if os.path.isabs(path) else None)
         return encode(nameless.replace(notes=notes))
 
     return {

@@ -85,9 +85,7 @@ def read_geometry(geometry: Tag, resources: Resources) -> Shape | None:
 
 
 def read_color(material: Tag) -> Color | None:
-    """Return the colour of a ``<material>``, unless it only tints a texture."""
-    if material["pbr/metal/albedo_map"]:
-        return None
+    """Return the colour of a ``<material>``."""
     if given := material["diffuse"] or material["ambient"]:
         red, green, blue, opacity = np.clip([*given.numbers(0, 0, 0, counts=(4, 3)), 1][:4], 0, 1)
         return red, green, blue, opacity

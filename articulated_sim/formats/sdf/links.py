@@ -42,7 +42,7 @@ def read_link(entry: Entry) -> tuple[Link, Masks]:
         collisions.append(replace(shape, restitution_mixing=_PRODUCT, **surface))
         densities.append(part["density"].number(tag["inertial/density"].number(WATER_DENSITY)))
         masks.append(read_masks([part["surface"]]))
-    visuals = [_painted(bare(shape), part) for part, shape in _shapes(entry, "visual")]
+    visuals = [_painted(bare(shape), part, entry) for part, shape in _shapes(entry, "visual")]
     link = Link(
         entry.name,
         inertia=_inertia(entry, collisions, densities),
@@ -93,7 +93,9 @@ def _shapes(link: Entry, kind: str) -> Iterator[tuple[Tag, Shape]]:
             yield part, replace(shape, frame=frame @ shape.frame, name=part.get("name"))
 
 
-def _painted(shape: Shape, visual: Tag) -> Shape:
+def _painted(shape: Shape, visual: Tag, link: Entry) -> Shape:
+    if uri := visual["material/pbr/metal/albedo_map"].text:
+        return replace(shape, texture=str(link.scope.resources.file(uri) or uri))
     if not (color := read_color(visual["material"])):
         return shape
     clear = min(max(visual["transparency"].number(0.0), 0.0), 1.0)

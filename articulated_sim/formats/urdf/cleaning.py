@@ -62,7 +62,9 @@ _RULES = {
     "cylinder": _ROUND,
     "capsule": _ROUND,
     "mesh": _Rule({"scale": (3, 1, 4)}, texts=("filename",), required=("filename",)),
-    "material": _Rule(texts=("name",), children=("color",), defaults={"name": ""}),
+    "material": _Rule(
+        texts=("name",), children=("color",), defaults={"name": ""}, read_elsewhere=("texture",)
+    ),
     "color": _Rule({"rgba": (4, 3)}, required=("rgba",)),
     "joint": _Rule(
         texts=("name",),

@@ -29,11 +29,15 @@ from articulated_sim.model.shapes import (
 def robot_element(model: Model) -> Element:
     """Return the ``<robot>`` of what `standard_model` made."""
     robot = Element("robot", name=model.name)
-    colors = dict.fromkeys(s.color for link in model.links for s in link.visuals if s.color)
-    materials = {color: f"color_{number}" for number, color in enumerate(colors, 1)}
-    for color, name in materials.items():
-        rgba = spelled(*(min(share, 1.0) for share in color))
-        SubElement(SubElement(robot, "material", name=name), "color", rgba=rgba)
+    looks = dict.fromkeys((s.color, s.texture) for link in model.links for s in link.visuals)
+    looks.pop((None, ""), None)
+    materials = {look: f"color_{number}" for number, look in enumerate(looks, 1)}
+    for (color, texture), name in materials.items():
+        material = SubElement(robot, "material", name=name)
+        if color:
+            SubElement(material, "color", rgba=spelled(*(min(share, 1.0) for share in color)))
+        if texture:
+            SubElement(material, "texture", filename=texture)
     for link in model.links:
         _add_link(robot, link, materials)
     mimics = {c.follower: c for c in model.couplings if isinstance(c, Mimic)}
@@ -53,8 +57,8 @@ def _add_link(robot: Element, link: Link, materials: dict[tuple, str]) -> None:
             holder = SubElement(element, tag, {"name": shape.name} if shape.name else {})
             _add_origin(holder, shape.frame)
             SubElement(holder, "geometry").append(_geometry(shape.geometry))
-            if shape.color and tag == "visual":
-                SubElement(holder, "material", name=materials[shape.color])
+            if (shape.color or shape.texture) and tag == "visual":
+                SubElement(holder, "material", name=materials[shape.color, shape.texture])
 
 
 def _add_surface(robot: Element, link: Link) -> None:

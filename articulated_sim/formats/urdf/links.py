@@ -60,6 +60,7 @@ class LinkReader:
                     self._geometry(element, parsed.geometry),
                     frame=frame_of(parsed.origin),
                     color=self._color(parsed.material, name),
+                    texture=self._texture(element) if tag == "visual" else "",
                     name=element.get("name", ""),
                 )
                 if tag == "collision":
@@ -78,6 +79,13 @@ class LinkReader:
             return Sphere(parsed.radius)
         kind = Cylinder if shape.find("geometry[1]/capsule") is None else Capsule
         return kind(parsed.radius, parsed.length)
+
+    def _texture(self, visual: Element) -> str:
+        material = visual.find("material")
+        if material is not None and not len(material):
+            material = self._materials.get(material.get("name", ""))
+        texture = None if material is None else material.find("texture")
+        return "" if texture is None else texture.get("filename", "").strip()
 
     def _color(self, material: Any, link: str) -> Color | None:
         if material is None:

@@ -11,7 +11,7 @@ from xml.etree.ElementTree import Element
 
 from articulated_sim import _limits as limits
 from articulated_sim.errors import ModelError
-from articulated_sim.formats.mesh_paths import note_missing_meshes, with_meshes
+from articulated_sim.formats.mesh_paths import note_missing_meshes, with_meshes, with_textures
 from articulated_sim.formats.names import claim_name
 from articulated_sim.formats.report import Report, within
 from articulated_sim.formats.sdf.resources import Resources
@@ -102,7 +102,7 @@ def _read_extended(robot: Element, resources: Resources, report: Report) -> Mode
         for bound in "effort", "velocity":
             if f"max_{bound}" in changes:
                 report.withdraw(f"{bound}_zero", name)
-    return with_meshes(model, located)
+    return with_textures(with_meshes(model, located), locate)
 
 
 def read_plain(robot: Element, resources: Resources, report: Report) -> Model:

@@ -10,7 +10,12 @@ from xml.etree.ElementTree import Element, indent, tostring
 
 from articulated_sim.errors import ModelError
 from articulated_sim.formats.extracted_meshes import as_meshes, meshed_findings, with_meshes_beside
-from articulated_sim.formats.mesh_paths import relative_path, with_meshes
+from articulated_sim.formats.mesh_paths import (
+    relative_path,
+    with_meshes,
+    with_relative_textures,
+    with_textures,
+)
 from articulated_sim.formats.packages import Packages
 from articulated_sim.formats.report import Report
 from articulated_sim.formats.sdf.resources import Resources
@@ -54,6 +59,7 @@ def write_urdf(
             elsewhere[mesh.uri] = relative_path(mesh.path, folder)
         return dataclasses.replace(mesh, path=None)
 
+    model = with_relative_textures(model, folder)
     meshed = with_meshes(with_meshes_beside(as_meshes(model), folder / name), named)
     model = with_meshes(model, named)
     robot = robot_element(standard_model(meshed))
@@ -76,6 +82,7 @@ def display_urdf(model: Model, *, world: str = WORLD) -> str:
         uri = Path(mesh.path).absolute().as_uri() if mesh.path else mesh.uri
         return Mesh(uri, scale=mesh.scale)
 
+    model = with_textures(model, lambda x: Path(x).as_uri() if Path(x).is_absolute() else None)
     shown = standard_model(with_meshes(as_meshes(model), named), world=world, stand_ins=False)
     return _text(robot_element(shown))
 

@@ -12,6 +12,7 @@ import numpy as np
 
 from articulated_sim._optional import require
 from articulated_sim._text import chart_text, effort_unit, si_unit
+from articulated_sim.mechanism.sizing.duty import Duty, Shaft
 from articulated_sim.mechanism.sizing.motor import Verdict
 from articulated_sim.mechanism.sizing.records import BearingRecord, DriveRecord
 from articulated_sim.model.rotations import Array
@@ -50,39 +51,28 @@ def drive_chart(drive: DriveRecord) -> bytes:
 
 def _plane(axes: Any, drive: DriveRecord) -> None:
     verdict = drive.verdict
-    turns = drive.turns or (verdict is not None and verdict.motor.gear_ratio != 1)
-    scale, unit = (30 / math.pi, "rpm") if turns else (1.0, "m/s")
-    shown: Any = verdict
+    shaft = Shaft.of(verdict.motor if verdict else None, turns=drive.turns)
     speeds, efforts = (
-        (shown.speeds, shown.efforts) if verdict else (drive.velocities, drive.efforts)
+        Duty.of(verdict).cycle if verdict else np.abs([drive.velocities, drive.efforts])
     )
-    axes.plot(scale * abs(speeds), abs(efforts), color=_BLUE, lw=1.2, label="cycle", clip_on=False)
+    axes.plot(shaft.per_si * speeds, efforts, color=_BLUE, lw=1.2, label="cycle", clip_on=False)
     if verdict:
-        _envelope(axes, verdict, scale)
+        _envelope(axes, verdict, shaft.per_si)
     owner = "motor " if verdict else ""
-    axes.set(xlabel=f"{owner}speed [{unit}]", ylabel=f"{owner}effort [{effort_unit(turns)}]")
+    axes.set(xlabel=f"{owner}speed [{shaft.speed}]", ylabel=f"{owner}effort [{shaft.effort}]")
     axes.set(xlim=(0, None), ylim=(0, None))
     _legend(axes)
 
 
 def _envelope(axes: Any, verdict: Verdict, scale: float) -> None:
-    motor, speeds, efforts = verdict.motor, abs(verdict.speeds), abs(verdict.efforts)
-    # The view holds the cycle and the envelope, which may be open to the right or to the top.
-    along_axes = motor.usage([1, 0], [0, 1])
-    reaches = np.divide(1, along_axes, out=np.zeros(2), where=along_axes > 0)
-    rated = motor.rated_effort if math.isfinite(motor.rated_effort) else 0.0
-    view = 1.1 * np.maximum(reaches, [speeds.max() or 1, max(efforts.max(), rated) or 1])
-    angles = np.linspace(0, math.pi / 2, 1441)
-    rays = view[:, None] * [np.sin(angles), np.cos(angles)]
-    edge = rays / np.maximum(motor.usage(*rays), 0.1)
+    motor, (_, worst, edge, view) = verdict.motor, Duty.of(verdict)
     axes.fill([0, *scale * edge[0]], [0, *edge[1]], color=_GREEN, alpha=0.1, lw=0)
     axes.plot(scale * edge[0], edge[1], color=_GREEN, label="envelope")
-    if rated:
-        axes.axhline(rated, color=_GREEN, lw=1, ls="--", label="rated")
-    usage = motor.usage(speeds, efforts)
-    worst, inside = usage.argmax(), verdict.fits or usage.max() <= 1
+    if math.isfinite(motor.rated_effort):
+        axes.axhline(motor.rated_effort, color=_GREEN, lw=1, ls="--", label="rated")
+    inside = verdict.fits or motor.usage(*worst[:, None])[0] <= 1
     marks = {"ls": "", "clip_on": False, "color": _ORANGE if inside else _RED}
-    axes.plot(scale * speeds[worst], efforts[worst], marker="o", label="worst", **marks)
+    axes.plot(scale * worst[0], worst[1], marker="o", label="worst", **marks)
     overheats = not verdict.fits and verdict.rms > motor.rated_effort
     axes.axhline(verdict.rms, color=_RED if overheats else _GREY, lw=1, ls=":", label="RMS")
     axes.set(xlim=(0, scale * view[0]), ylim=(0, view[1]))

@@ -37,6 +37,7 @@ class Cycle:
         motors: A `Motor` for each drive by name, or one for all.
         gravity: [m/s^2], or None for the mechanism's.
         findings: What was assumed in planning or reading it.
+        name: A label, by which results say what they rest on.
     """
 
     times: Array
@@ -48,6 +49,7 @@ class Cycle:
     motors: Motors = None
     gravity: Vector3 | None = None
     findings: tuple[Finding, ...] = ()
+    name: str = ""
 
     def __post_init__(self) -> None:
         fields = Fields(self)
@@ -94,7 +96,7 @@ class Cycle:
             mechanism: It does not move.
             waypoints: A plain mapping is a `Waypoint`'s positions.
             profiles: For each drive by name, or one for all, in place of the model's.
-            conditions: `loads`, `motors` and `gravity`.
+            conditions: `loads`, `motors`, `gravity` and `name`.
         """
         from articulated_sim.mechanism.sizing.waypoints import plan
 

@@ -43,26 +43,31 @@ def read_cycle(path: str | os.PathLike[str], mechanism: Mechanism) -> Cycle:
     Raises:
         ModelError: Naming the file, the place in it and the cure.
     """
-    file = Path(os.path.expanduser(path))
-    file = file if file.is_file() else _examples().get(str(path), file)
-    with _reading(file) as data:
+    file = file_or_example(path, "cycles")
+    with reading(file) as data:
         if file.suffix.lower() == ".json" or _JSON_START.match(to_utf8(data[:4096])):
-            return read_document(parse_json(data), file.parent, mechanism)
-        return read_table(data, mechanism, {})
+            cycle = read_document(parse_json(data), file.parent, mechanism)
+        else:
+            cycle = read_table(data, mechanism, {})
+    return dataclasses.replace(cycle, name=file.name)
 
 
-def _examples() -> dict[str, Path]:
-    return {path.stem: path for path in (example_paths()["delta"].parent / "cycles").iterdir()}
+def file_or_example(path: str | os.PathLike[str], folder: str) -> Path:
+    """Return a user's file, or else the one of that name in a `folder` of the examples."""
+    if os.path.isfile(file := Path(os.path.expanduser(path))):
+        return file
+    examples = (example_paths()["delta"].parent / folder).iterdir()
+    return next((example for example in examples if example.stem == str(path)), file)
 
 
 def read_motor(path: str | os.PathLike[str]) -> Motor:
     """Read a JSON object with the attributes of a `Motor`."""
-    with _reading(Path(os.path.expanduser(path))) as data:
+    with reading(Path(os.path.expanduser(path))) as data:
         return decode(Motor, parse_json(data))
 
 
 @contextmanager
-def _reading(file: Path) -> Iterator[bytes]:
+def reading(file: Path) -> Iterator[bytes]:
     """Yield a file's content, and put its name before any fault that is found in it."""
     try:
         data = read_bytes(file, str(file))
@@ -93,7 +98,7 @@ def read_document(document: Any, folder: Path, mechanism: Mechanism) -> Cycle:
     ]
     profiles = _by_drive(Profile, keys, "profiles", mechanism)
     if "table" in keys:
-        with _reading(folder / decode(str, keys["table"], where="table")) as data:
+        with reading(folder / decode(str, keys["table"], where="table")) as data:
             cycle = read_table(data, mechanism, profiles)
     else:
         waypoints = _waypoints(keys["waypoints"], mechanism.model)

@@ -121,6 +121,10 @@ class Motor:
             ]
         )
 
+    def _worst_usages(self, speeds: Array, efforts: Array, rms: float) -> list[float]:
+        peaks = self._usages(abs(speeds), abs(efforts)).max(axis=1)
+        return [*peaks.tolist(), rms / self.rated_effort]
+
     def judge(
         self, times: Array, velocities: Array, accelerations: Array, efforts: Array
     ) -> Verdict:
@@ -130,7 +134,7 @@ class Motor:
         ratio = self.gear_ratio
         at_shaft = efforts * losses / ratio + self.inertia * ratio * accelerations
         speeds, rms = ratio * velocities, root_mean_square(times, at_shaft)
-        usages = [*self._usages(abs(speeds), abs(at_shaft)).max(axis=1), rms / self.rated_effort]
+        usages = self._worst_usages(speeds, at_shaft, rms)
         worst = int(np.argmax(usages))
         return Verdict(self, float(1 - usages[worst]), list(Bound)[worst], speeds, at_shaft, rms)
 
@@ -171,6 +175,20 @@ class Verdict:
     def fits(self) -> bool:
         """Whether every sample is inside the envelope, and the RMS within the rated effort."""
         return self.margin >= -1e-9  # a cycle that is planned at a limit meets it to rounding
+
+    @property
+    def margins(self) -> dict[Bound, float]:
+        """The share that is left of each bound that the motor has."""
+        motor = self.motor
+        bounds = (
+            motor.max_effort,
+            motor.max_speed,
+            0 if motor.curve else math.inf,
+            motor.rated_effort,
+        )
+        usages = motor._worst_usages(self.speeds, self.efforts, self.rms)
+        checked = zip(Bound, usages, bounds, strict=True)
+        return {bound: 1 - usage for bound, usage, most in checked if math.isfinite(most)}
 
     def __str__(self) -> str:
         margin = max(self.margin, 0.0) if self.fits else self.margin

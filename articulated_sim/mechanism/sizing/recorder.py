@@ -8,8 +8,9 @@ from dataclasses import replace
 
 import numpy as np
 
+from articulated_sim._text import figure, si_unit
 from articulated_sim.errors import InputError, ModelError, suggestion
-from articulated_sim.mechanism.forces.loads import Load, Loads, acts_at, checked_loads
+from articulated_sim.mechanism.forces.loads import Load, Loads, Payload, acts_at, checked_loads
 from articulated_sim.mechanism.forces.results import AnalysisError, Forces
 from articulated_sim.mechanism.mechanism import Mechanism
 from articulated_sim.mechanism.sizing.cycle import Cycle
@@ -21,6 +22,7 @@ from articulated_sim.model.findings import Finding, Severity
 from articulated_sim.model.joint import BALL_TYPES
 from articulated_sim.model.model import Model
 from articulated_sim.model.rotations import Array
+from articulated_sim.model.scenery import unmoved_links
 
 
 def size(
@@ -80,7 +82,20 @@ def size(
         if progress:
             progress((index + 1) / len(cycle.times))
     sizing = recorder.sizing()
-    return replace(sizing, findings=(*cycle.findings, *skipped, *sizing.findings))
+    return replace(
+        sizing,
+        conditions=(*_motion(cycle, sizing), *sizing.conditions),
+        findings=(*cycle.findings, *skipped, *sizing.findings),
+    )
+
+
+def _motion(cycle: Cycle, sizing: Sizing) -> Iterator[str]:
+    if cycle.name:
+        yield f"The cycle is {cycle.name}."
+    for name, drive in sizing.drives.items():
+        if name not in cycle.positions:
+            place = f"{figure(drive.positions[0])} {si_unit(drive.turns)}"
+            yield f"{name} is not in the cycle, and is held at {place}."
 
 
 def _refuse_ball_axes(model: Model, cycle: Cycle) -> None:
@@ -116,7 +131,7 @@ class Recorder:
     ) -> None:
         self._mechanism, self._with_bearings = mechanism, bearings
         self._loads = checked_loads(mechanism.model, loads)
-        self._motors = _checked_motors(mechanism.model, motors)
+        self._motors = checked_motors(mechanism.model, motors)
         self._named_motors = set(motors) if isinstance(motors, Mapping) else set()
         self._drives: tuple[str, ...] = ()
         self._times: list[float] = []
@@ -185,7 +200,11 @@ class Recorder:
         return Sizing(model.name, times, positions, drives, bearings, conditions, findings)
 
     def _idle_loads(self, times: Array) -> Iterator[Finding]:
+        fixed = unmoved_links(self._mechanism.model)
         for load in self._loads:
+            if load.link in fixed:
+                message = "It never moves, so no drive feels its load. Load a link that moves."
+                yield Finding("load_on_fixed_link", Severity.WARNING, load.link, message)
             start, end = load.during
             if not ((start <= times) & (times < end)).any():
                 message = f"No sample lies between {start:g} and {end:g} s, when its load acts."
@@ -193,24 +212,26 @@ class Recorder:
 
     def _conditions(self) -> Iterator[str]:
         yield f"Gravity is {_vector(self._mechanism.gravity)} m/s^2."
-        for load in self._loads:
-            start, end = load.during
-            when = f" from {start:g} s" * math.isfinite(start)
-            when += f" until {end:g} s" * math.isfinite(end)
-            if isinstance(load, Load):
-                what = f"{_vector(load.force)} N at {_vector(load.point)} m"
-                what += f" and {_vector(load.torque)} N m" * any(load.torque)
-                axes = "its own" if load.local else "world"
-                yield f"{load.link} takes {what}, in {axes} axes{when}."
-            else:
-                yield f"{load.link} carries {load.mass:g} kg at {_vector(load.center)} m{when}."
+        yield from map(load_sentence, self._loads)
+
+
+def load_sentence(load: Load | Payload) -> str:
+    """Return what a load is, where it acts and when."""
+    start, end = load.during
+    when = f" from {start:g} s" * math.isfinite(start) + f" until {end:g} s" * math.isfinite(end)
+    if isinstance(load, Payload):
+        return f"{load.link} carries {load.mass:g} kg at {_vector(load.center)} m{when}."
+    what = f"{_vector(load.force)} N at {_vector(load.point)} m"
+    what += f" and {_vector(load.torque)} N m" * any(load.torque)
+    return f"{load.link} takes {what}, in {'its own' if load.local else 'world'} axes{when}."
 
 
 def _vector(values: tuple[float, ...]) -> str:
-    return f"({', '.join(f'{value:g}' for value in values)})"
+    return f"({', '.join(f'{round(value, 9) + 0.0:g}' for value in values)})"
 
 
-def _checked_motors(model: Model, motors: Motors) -> Mapping[str, Motor]:
+def checked_motors(model: Model, motors: Motors) -> Mapping[str, Motor]:
+    """Return the motors by axis, having checked their names and kinds."""
     if motors is None:
         return {}
     motors = motors if isinstance(motors, Mapping) else dict.fromkeys(model.dof_names, motors)

@@ -57,6 +57,11 @@ class DriveRecord:
         return root_mean_square(self.times, self.efforts)
 
     @property
+    def stroke(self) -> float:
+        """The distance between its furthest positions [rad]."""
+        return float(np.ptp(self.positions))
+
+    @property
     def peak_speed(self) -> float:
         """[rad/s]."""
         return float(abs(self.velocities).max())
@@ -123,7 +128,7 @@ class CycleRecord:
         position_array: The whole mechanism, in `dof_names` order, shape (samples, dofs).
         drives: By name.
         bearings: By joint name; empty unless they were asked for.
-        conditions: The gravity and the loads that were counted, a sentence each.
+        conditions: The cycle, the gravity and the loads that were counted, a sentence each.
         findings: What was assumed, left undetermined or left out.
     """
 

@@ -26,7 +26,7 @@ _SECONDS = {"s": 1.0, "sec": 1.0, "seconds": 1.0, "ms": 1e-3, "us": 1e-6, "min":
 _CLOCK_UNIT = re.compile(r"(h+:)?m+:ss([.,]\w+)?")
 _LOOKALIKES = str.maketrans("²º\N{MICRO SIGN}\N{GREEK SMALL LETTER MU}", "2°uu")
 _TURNS = {**ANGLES, "degrees": ANGLES["deg"], "radians": 1.0, "rev": math.tau}
-_BRACKETED = re.compile(r"(.*?)\s*(?:\[([^\]]*)\]|\(([^)]*)\))")
+BRACKETED = re.compile(r"(.*?)\s*(?:\[([^\]]*)\]|\(([^)]*)\))")
 _BEFORE_UNIT = re.compile(r" in |\s*/\s*|[\s_]+")
 _LONGEST = 300  # characters; a longer cell is a remark
 
@@ -44,8 +44,8 @@ class Titles:
 
     def __init__(self, model: Model) -> None:
         self._turns = dict(zip(model.dof_names, model.dof_turns, strict=True))
-        self._axes = {_words(name): name for name in model.dof_names}
-        self._joints = {_words(name) for name in model.joint_names} | self._axes.keys()
+        self._axes = {words_of(name): name for name in model.dof_names}
+        self._joints = {words_of(name) for name in model.joint_names} | self._axes.keys()
 
     def read(self, text: str) -> Title | None:
         """Return a title's meaning, or None if it has none."""
@@ -54,13 +54,13 @@ class Titles:
         if len(text) > _LONGEST:
             return None
         readings = [(text, "")]
-        if match := _BRACKETED.fullmatch(text):
+        if match := BRACKETED.fullmatch(text):
             readings.append((match[1], match[2] or match[3] or ""))
         else:
             splits = ((text[: m.start()], text[m.end() :]) for m in _BEFORE_UNIT.finditer(text))
             readings += [(name, unit) for name, unit in splits if _is_unit(unit)]
         for name, unit in readings:
-            words = _words(name)
+            words = words_of(name)
             head, _, last = words.rpartition(" ")
             if words in self._axes:
                 return Title("position", self._axis(name, words), unit)
@@ -78,8 +78,8 @@ class Titles:
     def nearest(self, text: str) -> str | None:
         """Return the name that an unknown title may be a misspelling of."""
         text = text[:_LONGEST]
-        match = _BRACKETED.fullmatch(text)
-        words = _words(match[1] if match else text)
+        match = BRACKETED.fullmatch(text)
+        words = words_of(match[1] if match else text)
         head, _, last = words.rpartition(" ")
         known = {**self._axes, "time": "time", "duration": "duration", "dwell": "dwell"}
         close = difflib.get_close_matches(head if last in _QUANTITIES else words, known, 1, 0.75)
@@ -88,19 +88,21 @@ class Titles:
     def factor(self, title: Title) -> float:
         """Return what turns a column's numbers into SI units."""
         units = _units(title.quantity, self._turns.get(title.axis, False))
-        unit = _spelling(title.unit)
+        unit = spelling(title.unit)
         if unit and unit not in units:
             what = title.quantity + f" of {title.axis!r}" * bool(title.axis)
             raise InputError(f"The {what} is in {title.unit!r}. Use one of {', '.join(units)}.")
         return units.get(unit, 1.0)
 
 
-def _words(text: str) -> str:
+def words_of(text: str) -> str:
+    """Return a title in lower case, with one space between its words."""
     plain = unicodedata.normalize("NFKC", text).casefold()
     return re.sub(r"[\s_.]+", " ", plain).strip(" '#")
 
 
-def _spelling(unit: str) -> str:
+def spelling(unit: str) -> str:
+    """Return one spelling for the ways in which a unit is typed."""
     plain = re.sub(r"[\s^\[\]()]", "", unit.lower().translate(_LOOKALIKES))
     return "s" if _CLOCK_UNIT.fullmatch(plain) else plain
 
@@ -115,7 +117,7 @@ def _units(quantity: str, turns: bool) -> dict[str, float]:
 
 def _is_unit(text: str) -> bool:
     kinds = [(quantity, turns) for quantity in ("time", *ORDERS) for turns in (True, False)]
-    return any(_spelling(text) in _units(*kind) for kind in kinds)
+    return any(spelling(text) in _units(*kind) for kind in kinds)
 
 
 def is_unit_row(cells: list[str]) -> bool:

@@ -55,6 +55,7 @@ class Hand {
     const { found, ray, shift } = aim;
     if (found?.mark.draggable) this.held = { position: found.position, key: found.mark.key };
     else this.held = this.model.get("grabs") && !shift && pick(this.rig, ray);
+    if (this.held?.fixed) this.held = null;
     if (!this.held) return false;
     this.offset = this.held.position.clone().sub(this.rig.acrossView(ray, this.held.position));
     this.send("press", aim, this.held);
@@ -69,21 +70,6 @@ class Hand {
 
   release() {
     this.send("release", ...this.last);
-  }
-}
-
-// Gives the links of Tint marks a glowing copy of their material.
-function tint(solids, marks) {
-  const colors = new Map(
-    marks.filter((mark) => mark.kind === "tint").map((mark) => [mark.row, mark.color]),
-  );
-  for (const [mesh, row] of solids) {
-    const own = (mesh.userData.own ??= mesh.material);
-    mesh.material = colors.has(row) ? (mesh.userData.glowing ??= own.clone()) : own;
-    if (colors.has(row)) {
-      mesh.material.color.set(colors.get(row)).lerp(own.color, 0.2).multiplyScalar(0.7);
-      mesh.material.emissive.set(colors.get(row)).convertGammaToLinear().multiplyScalar(0.24);
-    }
   }
 }
 
@@ -127,12 +113,8 @@ async function connect(model) {
   model.on("change", redraw);
   model.on("msg:custom", () => hand.flush());
   scene.on("beforeRender", (_, webgl) => {
-    tint(rig.solids, marks());
-    rig.arrange(
-      renderer.get("_width") / renderer.get("_height"),
-      floor.obj,
-      quality.prepare(webgl),
-    );
+    const size = ["_width", "_height"].map((side) => renderer.get(side));
+    rig.arrange(...size, floor.obj, quality.prepare(webgl), marks());
   });
   scene.on("afterRender", () => screens.forEach((screen) => screen.paint(marks())));
   await takeSolids();
@@ -149,15 +131,20 @@ export default () => {
       const { renderer, rig, screens, hand, redraw } = await connected;
       const screen = new Screen(el, rig, redraw, hand);
       screens.add(screen);
-      const resizing = new ResizeObserver(() => {
+      const fit = () => {
         if (el.clientWidth) renderer.set({ _width: el.clientWidth, _height: el.clientHeight });
         redraw();
-      });
+      };
+      // After a reconnect the kernel sends its own size again, which is a small one.
+      const refit = () => screen === [...screens].at(-1) && setTimeout(fit);
+      renderer.on("change:_width change:_height", refit);
+      const resizing = new ResizeObserver(fit);
       resizing.observe(el);
       const theme = new MutationObserver(redraw);
       theme.observe(document.body, { attributeFilter: ["data-jp-theme-name"] });
       return () => {
         screens.delete(screen);
+        renderer.off(null, refit);
         resizing.disconnect();
         theme.disconnect();
       };

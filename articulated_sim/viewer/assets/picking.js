@@ -4,20 +4,21 @@
 function pick(rig, ray) {
   let nearest = null;
   for (const [mesh, row] of rig.solids) {
-    if (!mesh.parent.visible || !mesh.castShadow) continue;
+    if (!mesh.parent?.visible || !mesh.castShadow) continue;
     const back = rig.rotation(row).conjugate();
     const origin = ray.origin
       .clone()
       .sub(rig.vector(rig.rows, 7 * row))
       .applyQuaternion(back);
     const direction = ray.direction.clone().applyQuaternion(back);
-    const hit = pickTriangle(rig, mesh.geometry, origin, direction);
-    if (hit && !(nearest?.distance < hit.distance)) nearest = { ...hit, row };
+    const hit = pickTriangle(rig, lookOf(mesh).geometry, origin, direction);
+    if (hit && !(nearest?.distance < hit.distance)) nearest = { ...hit, row, mesh };
   }
   if (!nearest) return null;
   const position = ray.origin.clone().addScaledVector(ray.direction, nearest.distance);
   return {
     row: nearest.row,
+    fixed: nearest.mesh.name === "fixed",
     position,
     normal: nearest.normal.applyQuaternion(rig.rotation(nearest.row)),
   };

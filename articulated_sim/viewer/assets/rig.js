@@ -6,8 +6,9 @@ const clamp = (value, least, most) => Math.min(Math.max(value, least), most);
 class Rig {
   constructor(camera) {
     this.camera = camera;
-    this.rows = new Float32Array(); // position and quaternion of each link, then of the world
+    this.rows = new Float32Array(); // position and quaternion of each link, then of the world; by tile
     this.solids = []; // pairs of a mesh and its row
+    this.copies = [];
   }
 
   // pythreejs keeps three.js to itself, so new objects are cloned from the camera's.
@@ -25,8 +26,12 @@ class Rig {
       .add(this.vector(this.rows, 7 * row));
   }
 
+  get rowsOfATile() {
+    return this.rows.length / 7 / this.stage.tiles.length;
+  }
+
   get worldOrigin() {
-    return this.vector(this.rows, this.rows.length - 7);
+    return this.vector(this.rows, 7 * (this.rowsOfATile - 1));
   }
 
   frame(stage) {
@@ -46,7 +51,7 @@ class Rig {
   }
 
   zoom(factor) {
-    this.distance = clamp(this.distance * factor, 5 * this.camera.near, this.camera.far / 2);
+    this.distance = clamp(this.distance * factor, 0.05, this.camera.far / 10);
   }
 
   get slope() {
@@ -54,27 +59,56 @@ class Rig {
   }
 
   // Puts the camera, the solids and the floor where they belong, just before they are drawn.
-  arrange(aspect, floor, quality) {
-    const { camera, azimuth, elevation, stage } = this;
-    const level = Math.cos(elevation);
+  arrange(width, height, floor, quality, marks) {
+    const { camera, azimuth, elevation, stage, distance } = this;
+    const [level, aspect] = [Math.cos(elevation), width / height];
     camera.position.set(level * Math.cos(azimuth), level * Math.sin(azimuth), Math.sin(elevation));
-    camera.position.multiplyScalar(this.distance).add(this.target);
+    camera.position.multiplyScalar(distance).add(this.target);
     camera.lookAt(this.target);
-    Object.assign(camera, { aspect, zoom: Math.min(1, aspect / 1.1) });
+    Object.assign(camera, { aspect, zoom: Math.min(1, aspect / 1.1), near: distance / 50 });
     camera.updateProjectionMatrix();
     camera.updateMatrixWorld();
+
+    const pixel = (2 * distance * this.slope * stage.radius) / (height * quality.ratio);
+    const cell = quality.shadows ? 0 : 2 ** Math.round(Math.log2(1.5 * pixel));
+    const tints = new Map(marks.filter((x) => x.kind === "tint").map((x) => [x.row, x.color]));
     for (const [mesh, row] of this.solids) {
-      mesh.position.fromArray(this.rows, 7 * row).divideScalar(stage.radius);
-      mesh.quaternion.fromArray(this.rows, 7 * row + 3);
-      mesh.scale.setScalar(1 / stage.radius);
+      dress(mesh, tints.get(row), cell, floor.material.constructor);
+      this.place(mesh, row);
     }
+    this.repeat(floor.parent);
+
     const { x, y, z } = this.worldOrigin.divideScalar(stage.radius);
     floor.position.z = z + stage.floor / stage.radius - 0.001;
+    floor.visible = stage.cell > 0;
     const { material, geometry } = floor;
     const cells = [x, y, stage.cell / stage.radius].map(
       (length) => (2 * length) / geometry.parameters.width,
     );
     paintFloor(material, { cells, ...quality });
+  }
+
+  place(mesh, row) {
+    mesh.position.fromArray(this.rows, 7 * row).divideScalar(this.stage.radius);
+    mesh.quaternion.fromArray(this.rows, 7 * row + 3);
+    mesh.scale.setScalar(1 / this.stage.radius);
+  }
+
+  // Draws the solids again for each further world of a batch. One plane serves them all.
+  repeat(scene) {
+    let used = 0;
+    for (let tile = 1; tile < this.stage.tiles.length; tile++) {
+      for (const [mesh, row] of this.solids) {
+        if (mesh.name === "plane") continue;
+        const copy = (this.copies[used++] ??= new mesh.constructor());
+        const { geometry, material, castShadow, receiveShadow, parent } = mesh;
+        Object.assign(copy, { geometry, material, castShadow, receiveShadow });
+        copy.visible = Boolean(parent?.visible);
+        if (copy.parent !== scene) scene.add(copy);
+        this.place(copy, tile * this.rowsOfATile + row);
+      }
+    }
+    for (const copy of this.copies.splice(used)) scene.remove(copy);
   }
 
   // Returns the pixel at which a position is seen, or null if it is behind the camera.

@@ -7,11 +7,15 @@ import math
 from collections import defaultdict
 from dataclasses import dataclass
 
+import numpy as np
+
 from articulated_sim.engine.drives.actuation import actuated_axes
 from articulated_sim.model.joint import JointType
 from articulated_sim.model.link import Link
 from articulated_sim.model.machines import machines
 from articulated_sim.model.model import Model
+from articulated_sim.model.poses import anchor_points, start_poses
+from articulated_sim.model.scenery import unmoved_links
 
 _NO_PLAY = 1e-6  # rad or m; files lock an axis with limits that differ by round-off
 
@@ -65,6 +69,17 @@ def movable_axes(model: Model, *, travel: float) -> list[Axis]:
         and (axis.joint not in pile or len(pile) <= 2)
         and axis.upper - axis.lower > _NO_PLAY
     ]
+
+
+def span(model: Model) -> float:
+    """Return the size of what moves, at its start [m]: a length for axes with no limit."""
+    poses, points, moving = start_poses(model), [], set(model.link_names) - unmoved_links(model)
+    for name, anchors in anchor_points(model).items():
+        if name is not None and (mass := (inertia := model.link(name).inertia).mass) > 0:
+            radius = math.sqrt(max(sum(inertia.moments), 0) / mass)
+            anchors = [*anchors, *np.add(inertia.center, [[-radius], [radius]]).tolist()]
+        points += [poses[name][:3] @ (*point, 1) for point in anchors if name in moving]
+    return (float(np.ptp(points, axis=0).max()) if points else 0.0) or 1.0
 
 
 def _bounded(axis: Axis, start: float, travel: float) -> Axis:

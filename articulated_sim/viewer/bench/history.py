@@ -14,6 +14,7 @@ from articulated_sim.engine.simulation import Simulation
 from articulated_sim.model.rotations import Array
 from articulated_sim.runtime.interface import Live
 from articulated_sim.runtime.touches import Touches
+from articulated_sim.viewer.bench.worlds import worlds_of
 
 MOST_FRAMES = 3600  # two minutes of play
 
@@ -34,15 +35,27 @@ class State:
     link_poses: Array
     touches: Touches | None = None
     unconverged_steps: int = 0
+    other_worlds: Array | None = None
+
+    @property
+    def drawn_poses(self) -> Array:
+        """Its `link_poses`, and after them those in a batch's `other_worlds` that are on show."""
+        others = () if self.other_worlds is None else self.other_worlds
+        return np.concatenate([self.link_poses, *others])
 
     @classmethod
     def of(cls, live: Live, sim: Simulation | None) -> State:
         """Copy the present state, with the contacts of its simulation if it has one."""
-        arrays = live.positions, live.velocities, live.targets, live.efforts, live.link_poses()
+        arrays = live.positions, live.velocities, live.targets, live.efforts
+        positions, velocities, targets, efforts = (np.array(array, float) for array in arrays)
+        motion = float(live.time), positions, velocities, targets, efforts
+        if worlds := worlds_of(live):
+            poses, short = worlds.shown_poses(), int(worlds.batch.unconverged_steps.sum())
+            return cls(*motion, poses[0], unconverged_steps=short, other_worlds=poses[1:])
         touches = Touches.of(sim) if sim and sim.model.contact and sim.time else None
-        short = sim.unconverged_steps if sim else 0
-        positions, velocities, targets, efforts, poses = (np.array(array) for array in arrays)
-        return cls(float(live.time), positions, velocities, targets, efforts, poses, touches, short)
+        return cls(
+            *motion, np.array(live.link_poses()), touches, sim.unconverged_steps if sim else 0
+        )
 
 
 class History:

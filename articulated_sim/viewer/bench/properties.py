@@ -4,9 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 from articulated_sim._text import effort_unit, si_unit
+from articulated_sim.errors import InputError
 from articulated_sim.formats.urdf.angles import rpy_of
 from articulated_sim.model.frame import Frame
 from articulated_sim.model.joint import Joint, JointType
@@ -32,6 +34,16 @@ class Property:
     values: tuple[float, ...]
     edit: Callable[..., Model]
     factor: float = 1.0
+
+
+def with_limits(model: Model, axis: str, lower: float, upper: float) -> Model:
+    """Return the model with typed limits. In a file, limits the wrong way round lock an axis."""
+    if lower > upper:
+        raise InputError(
+            f"The lower limit of {axis!r} is above the upper. Type the lower first, or the same "
+            "number twice to lock it."
+        )
+    return model.with_dof(axis, limit=replace(model.dof(axis).limit, lower=lower, upper=upper))
 
 
 def link_properties(model: Model, name: str, units: Units) -> Iterator[Property]:
@@ -99,7 +111,8 @@ def _axis_properties(
 
         return Property(group, label, unit, tuple(getattr(part, key) for key in keys), edit)
 
-    yield replace(nested("Limits", unit, "limit", dof.limit, "lower", "upper"), factor=factor)
+    ends = dof.limit.lower, dof.limit.upper
+    yield Property(group, "Limits", unit, ends, partial(with_limits, model, name), factor)
     yield own("Max velocity", f"{unit}/s", "max_velocity", factor)
     yield own("Max effort", effort, "max_effort")
     yield own("Damping", f"{effort} s/{si}", "damping")

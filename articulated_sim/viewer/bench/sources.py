@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from typing import NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 from articulated_sim.building import Builder
+from articulated_sim.engine.batch import Batch
 from articulated_sim.engine.drives.tuning import with_drives
 from articulated_sim.engine.simulation import Simulation
 from articulated_sim.errors import InputError, ModelError
@@ -17,9 +18,10 @@ from articulated_sim.runtime.interface import Live
 from articulated_sim.runtime.kinematic import KinematicPlant
 from articulated_sim.runtime.plant import Plant
 from articulated_sim.runtime.runner import Runner
+from articulated_sim.viewer.bench.worlds import BatchPlant
 
-Shown: TypeAlias = Model | Simulation | Mechanism | Live | Builder
-Control: TypeAlias = Callable[[Simulation], object]
+Shown: TypeAlias = Model | Simulation | Batch | Mechanism | Live | Builder
+Control: TypeAlias = Callable[[Any], object]
 
 
 @dataclass(frozen=True)
@@ -103,21 +105,32 @@ class Editable(Runner):
         return other
 
 
-def live_of(source: Shown, *, passive: bool = False, control: Control | None = None) -> Live:
+def live_of(
+    source: Shown,
+    *,
+    passive: bool = False,
+    control: Control | None = None,
+    worlds: Iterable[int] | None = None,
+) -> Live:
     """Return `source` if it is a `Live` already, or else a paused one that runs it."""
-    if control is not None and not (callable(control) and isinstance(source, Model | Simulation)):
+    simulated = isinstance(source, Model | Simulation | Batch)
+    if control is not None and not (callable(control) and simulated):
         raise InputError("control must be a function of a Simulation, and needs one to act on.")
+    if worlds is not None and not isinstance(source, Batch):
+        raise InputError("worlds chooses among those of a Batch. Give one, or leave it out.")
     if isinstance(source, Model):
         return Options(passive, control).start(source)
     if isinstance(source, Simulation):
         return Editable(DynamicPlant(source), Options(True, control, source.dt))
     if isinstance(source, Live):
         return source
-    if not isinstance(source, Mechanism):
+    if not isinstance(source, Mechanism | Batch):
         raise InputError(
-            "A viewer shows a Model, a Simulation, a Mechanism, a Builder or a RemoteNode, "
-            f"not a {type(source).__name__}. For a file, use Viewer(load(path))."
+            "A viewer shows a Model, a Simulation, a Batch, a Mechanism, a Builder or a "
+            f"RemoteNode, not a {type(source).__name__}. For a file, use Viewer(load(path))."
         )
-    live = Runner(KinematicPlant(source))
+    live = Runner(
+        BatchPlant(source, worlds, control) if isinstance(source, Batch) else KinematicPlant(source)
+    )
     live.pause()
     return live

@@ -6,7 +6,7 @@ from collections import deque
 
 from articulated_sim.model.rotations import Array, Vector3
 from articulated_sim.viewer.bench.playback import Playback
-from articulated_sim.viewer.scene.marks import PURPLE, Line
+from articulated_sim.viewer.scene.marks import PURPLE, Line, Wake
 
 _MOST_POINTS = 300
 
@@ -24,6 +24,11 @@ class Trail:
         self._playback, self._link, self._point = playback, link, (*point, 1.0)
         self._time = playback.state.time
         self._jogged: deque[Array] = deque(maxlen=_MOST_POINTS)
+
+    def wake(self) -> Wake:
+        """Return the same for a page, which has the whole history to draw it from."""
+        name = self._playback.live.model.link_names[self._link]
+        return Wake(name, self._point[:3], _MOST_POINTS, PURPLE)
 
     def __call__(self) -> list[Line]:
         history, state = self._playback.history, self._playback.state

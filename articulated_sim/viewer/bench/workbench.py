@@ -9,22 +9,25 @@ from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
+from articulated_sim._text import unconverged
 from articulated_sim.building import Builder
 from articulated_sim.errors import InputError
 from articulated_sim.mechanism import Mechanism, Solution
+from articulated_sim.model.findings import Finding
 from articulated_sim.model.model import Model
 from articulated_sim.viewer._toolkit import traitlets
-from articulated_sim.viewer.bench.axes import Axis, movable_axes
+from articulated_sim.viewer.bench.axes import Axis, movable_axes, span
 from articulated_sim.viewer.bench.history import History
 from articulated_sim.viewer.bench.playback import FRAME_TIME, Playback
 from articulated_sim.viewer.bench.pointer import Pointer
 from articulated_sim.viewer.bench.pull import Puller
 from articulated_sim.viewer.bench.sources import Control, Editable, Shown, live_of
 from articulated_sim.viewer.bench.units import Units
+from articulated_sim.viewer.bench.worlds import worlds_of
 from articulated_sim.viewer.scene.description import Scene, describe, describe_edit
 from articulated_sim.viewer.scene.gizmos import JOINT_KEY
 from articulated_sim.viewer.scene.layers import LINK_KEY
-from articulated_sim.viewer.scene.marks import Caption, Mark
+from articulated_sim.viewer.scene.marks import ORANGE, Caption, Mark
 from articulated_sim.viewer.scene.stage import stage_for
 
 Marks = Iterable[Mark] | Callable[[], Iterable[Mark]]
@@ -51,6 +54,7 @@ class Workbench(Playback):
         marks: What `draw` was given, by layer.
         tool: Gets each `Pointer` event first, and returns whether it has used it.
         framing: Counts the calls of `fit`.
+        angles: What `Canvas.look_from` has put in place of the stage's own, until the next `fit`.
     """
 
     model = traitlets.Instance(Model)
@@ -63,12 +67,18 @@ class Workbench(Playback):
     framing = traitlets.Int()
 
     def __init__(
-        self, source: Shown, *, passive: bool = False, control: Control | None = None
+        self,
+        source: Shown,
+        *,
+        passive: bool = False,
+        control: Control | None = None,
+        worlds: Iterable[int] | None = None,
     ) -> None:
         self._builder = source if isinstance(source, Builder) else None
         source = source.scene if isinstance(source, Builder) else source
+        self.angles: dict[str, float] = {}
         self._puller = Puller(partial(self.draw, "pull"))
-        live = live_of(source, passive=passive, control=control)
+        live = live_of(source, passive=passive, control=control, worlds=worlds)
         super().__init__(live, follows=live is source)
         self.model = source if isinstance(source, Model) else source.model
         self._report_start()
@@ -88,12 +98,12 @@ class Workbench(Playback):
     @cached_property
     def scene(self) -> Scene:
         """The surfaces and the framing."""
-        return describe(self.model, self.state.link_poses[None])
+        return describe(self.model, self.state.drawn_poses[None])
 
     @cached_property
     def axes(self) -> list[Axis]:
         """The joint axes that can be moved by themselves."""
-        return movable_axes(self.live.model, travel=self.scene.stage.radius)
+        return movable_axes(self.live.model, travel=span(self.model))
 
     @cached_property
     def mechanism(self) -> Mechanism:
@@ -162,7 +172,27 @@ class Workbench(Playback):
 
     def has_target(self, axis: Axis) -> bool:
         """Return whether one of `axes` follows a target while playing."""
-        return self.sim is None or self.sim.parameters.stiffness[axis.index] > 0
+        return self._gain("stiffness", axis) > 0
+
+    def has_speed(self, axis: Axis) -> bool:
+        """Return whether one of `axes` follows only a target velocity, as a wheel does."""
+        return not self.has_target(axis) and self._gain("damping", axis) > 0
+
+    def _gain(self, name: str, axis: Axis) -> float:
+        if worlds := worlds_of(self.live):
+            return getattr(worlds.batch.parameters, name)[worlds.worlds[0], axis.index]
+        return getattr(self.sim.parameters, name)[axis.index] if self.sim else 1.0
+
+    def target_velocity(self, axis: Axis) -> float:
+        """Return that of an axis that `has_speed` [rad/s or m/s]."""
+        if worlds := worlds_of(self.live):
+            return float(worlds.batch.target_velocities[worlds.worlds[0], axis.index])
+        return float(self.sim.target_velocities[axis.index]) if self.sim else 0.0
+
+    @property
+    def findings(self) -> tuple[Finding, ...]:
+        """The model's, and what had to be assumed to run it."""
+        return self.runner.plant.findings if self.runner else self.live.model.findings
 
     def jog(self, positions: Mapping[str, float]) -> None:
         """Move joint axes [rad or m]: paused, through the loop solver; playing, as targets.
@@ -188,11 +218,12 @@ class Workbench(Playback):
             self.redraw()
 
     def play(self) -> None:
-        if self.sim and not self.replaying:
+        engine = worlds.batch if (worlds := worlds_of(self.live)) else self.sim
+        if engine and not self.replaying:
             # The caption is seen only if this takes long, which it does once for a kind of model.
             self.draw("busy", [Caption("Compiling the engine…", corner="bottom-right")])
             try:
-                self.sim.compile()
+                engine.compile()
             finally:
                 self.draw("busy")
         super().play()
@@ -215,13 +246,27 @@ class Workbench(Playback):
         others = {name: kept for name, kept in self.marks.items() if name != layer}
         self.marks = {**others, layer: drawn} if drawn else others
 
+    def steady_marks(self) -> list[Mark]:
+        """Return the marks that stay as they are from frame to frame."""
+        return [mark for marks in self.marks.values() if not callable(marks) for mark in marks]
+
+    def moving_marks(self, *, but: str | None = None) -> list[Mark]:
+        """Return the other marks, for the state on show, less those of one layer."""
+        layers = (marks for name, marks in self.marks.items() if name != but)
+        moving = [mark for marks in layers if callable(marks) for mark in marks()]
+        if count := self.state.unconverged_steps:
+            text, tip = f"Unconverged steps: {count}", unconverged(count)
+            moving.append(Caption(text, corner="top-right", color=ORANGE, tip=tip))
+        return moving
+
     def fit(self) -> None:
         """Frame the model afresh, with all the motion of its history."""
-        motion = self.history.column("link_poses")
+        motion = self.history.column("drawn_poses")
         if self.scene.stage.followed is not None:
             motion = self.state.link_poses[None]
         stage = stage_for(self.model, self.scene.surfaces, motion)
         self.scene = dataclasses.replace(self.scene, stage=stage)
+        self.angles = {}
         self.framing += 1
 
     def point(self, event: Pointer) -> None:

@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
 from articulated_sim.building import Builder
 from articulated_sim.building.edits import SIDES
+from articulated_sim.errors import ArticulationError
 from articulated_sim.model.joint import Joint
 from articulated_sim.viewer._toolkit import ipywidgets
 from articulated_sim.viewer.bench.axes import Axis
+from articulated_sim.viewer.bench.properties import with_limits
 from articulated_sim.viewer.bench.workbench import Workbench
 from articulated_sim.viewer.panels.base import Panel, Widget, heading, row
 from articulated_sim.viewer.panels.fields import NumbersField, axis_slider
@@ -41,7 +42,10 @@ class JointForm(Panel):
         super().__init__(bench)
         self._builder, self._pick, self._on_side = builder, pick, on_side
         self._shown: object = None
+        self._live: object = None
+        self._sliders: dict[Axis, ipywidgets.FloatSlider] = {}
         self.side = SIDES[0]
+        self.watch(self._follow, "readout")
 
     @property
     def joint(self) -> Joint | None:
@@ -54,7 +58,8 @@ class JointForm(Panel):
         joint, builder = self.joint, self._builder
         if self._shown == (shown := (joint, self.bench.units, id(self.bench.live))):
             return
-        self._shown = shown
+        self._shown, self._sliders = shown, {}
+        self._live = self.bench.live
         if joint is None:
             self.fill()
             return
@@ -73,6 +78,7 @@ class JointForm(Panel):
                 self.button("Place", partial(self._pick, joint.name), tooltip="Click a feature"),
                 self.button("Flip", partial(self._flip, joint.name), tooltip="Reverse its axis"),
             ),
+            sliders=self._sliders.values(),
         )
 
     def _axes(self, joint: Joint) -> Iterator[Widget]:
@@ -90,8 +96,19 @@ class JointForm(Panel):
 
     def _slider(self, axis: Axis) -> Widget:
         bench, factor = self.bench, self.bench.units.factor(axis.turns)
-        slider = axis_slider(axis, bench.units, value=bench.state.positions[axis.index] * factor)
+        place = bench.state.positions[axis.index] * factor
+        slider = axis_slider(axis, bench.units, value=place, continuous_update=False)
+        self._sliders[axis] = slider
         return self.on_change(slider, lambda shown: self._jog(axis.name, shown / factor))
+
+    def _follow(self) -> None:
+        bench = self.bench
+        if bench.live is not self._live or (bench.solution and not bench.solution.converged):
+            return  # the form is about to be made anew, or the slider is under the pointer
+        running = not bench.live.paused and not bench.replaying
+        for axis, slider in self._sliders.items():
+            place = (bench.state.targets if running else bench.state.positions)[axis.index]
+            slider.value = place * bench.units.factor(axis.turns)
 
     def _jog(self, name: str, position: float) -> None:
         limit = self.bench.model.dof(name).limit
@@ -100,9 +117,13 @@ class JointForm(Panel):
             self.bench.error = f"{blame.subject}: {blame.message}"
 
     def _limit(self, name: str, field: NumbersField, _: str) -> None:
-        lower, upper = field.read()
-        limit = replace(self._builder.model.dof(name).limit, lower=lower, upper=upper)
-        self._builder.edit(lambda model: model.with_dof(name, limit=limit))
+        try:
+            self._builder.edit(lambda model: with_limits(model, name, *field.read()))
+        except ArticulationError:
+            limit = self.bench.model.dof(name).limit
+            with self.quietly():
+                field.show((limit.lower, limit.upper))
+            raise
 
     def _rename(self, old: str, new: str) -> None:
         self._builder.rename_joint(old, new.strip())

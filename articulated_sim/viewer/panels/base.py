@@ -62,7 +62,8 @@ class Panel(ipywidgets.VBox):
         ids = [slider.model_id for slider in sliders]
         if self._skin is None or self._skin.sliders != ids:  # for why not in place, see canvas.py
             self._skin = _Skin(sliders=ids, _dom_classes=["asim-skin"])
-        old, self.children = self.children, (self._skin, *parts, *below, self._error)
+        error = [self._error] * (self._error not in parts)
+        old, self.children = self.children, (self._skin, *parts, *error, *below)
         close_all(old, keep=[*self.children, self.below])
 
     def dock(self) -> None:
@@ -144,6 +145,11 @@ class Panel(ipywidgets.VBox):
 def row(*parts: Widget) -> ipywidgets.HBox:
     """Return the widgets side by side, wrapping where there is no room."""
     return ipywidgets.HBox(parts, _dom_classes=["asim-row"])
+
+
+def show_if(widget: Widget, wanted: bool) -> None:
+    """Show a widget, or hide it."""
+    widget.layout.display = None if wanted else "none"
 
 
 def heading(text: str) -> ipywidgets.HTML:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import re
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from typing import Any
 
 from articulated_sim.errors import InputError
@@ -14,6 +15,29 @@ from articulated_sim.viewer.bench.units import Units
 from articulated_sim.viewer.bench.workbench import Selection
 from articulated_sim.viewer.panels.base import Panel
 from articulated_sim.viewer.text import plain
+
+_DECIMAL_COMMA = re.compile(r"(?<![\d.,])\d*,\d+(?![\d.]|,[-+.\d])")
+
+
+def numbers_in(text: str, label: str, count: int | None = None) -> list[float]:
+    """Return the numbers typed in the field `label`: that many, or any number of them."""
+    words = _words(text, label)
+    with suppress(ValueError):
+        numbers = [float(word) for word in words]
+        if len(numbers) == (count or len(numbers)):
+            return numbers
+    wanted = "a number" if count == 1 else f"{count or 'some'} numbers, with spaces between"
+    raise InputError(f"{label} is {text!r}. Type {wanted}, such as 0.25 or inf.")
+
+
+def _words(text: str, label: str) -> list[str]:
+    if doubt := _DECIMAL_COMMA.search(text):
+        point, apart = (doubt[0].replace(",", mark).strip() for mark in ". ")
+        raise InputError(
+            f"{label} has {doubt[0]!r}, whose comma may be a decimal mark or may part two numbers. "
+            f"Type {point}, or {apart}."
+        )
+    return re.findall(r"[^\s,;()\[\]]+", text.replace("\N{MINUS SIGN}", "-"))
 
 
 class NumbersField(ipywidgets.Text):
@@ -32,17 +56,12 @@ class NumbersField(ipywidgets.Text):
 
     def read(self) -> tuple[float, ...]:
         """Return the numbers typed. One that reads as it was shown keeps all of its digits."""
-        words, count = re.findall(r"[^\s,;()\[\]]+", self.value), len(self._numbers)
-        try:
-            return tuple(
-                old if word == self._text(old) else float(word) / self.factor
-                for word, old in zip(words, self._numbers, strict=True)
-            )
-        except ValueError:
-            wanted = "a number" if count == 1 else f"{count} numbers, with spaces between"
-            raise InputError(
-                f"{self.description} is {self.value!r}. Type {wanted}, such as 0.25 or inf."
-            ) from None
+        words = _words(self.value, self.description)
+        numbers = numbers_in(self.value, self.description, len(self._numbers))
+        return tuple(
+            old if word == self._text(old) else number / self.factor
+            for word, number, old in zip(words, numbers, self._numbers, strict=True)
+        )
 
     def _text(self, number: float) -> str:
         return f"{round(number * self.factor, 12) + 0.0:.5g}"

@@ -6,6 +6,7 @@ import itertools
 from collections.abc import Iterator
 from functools import partial
 
+from articulated_sim.building.edits import retuned, still_tuned, tuned_axes
 from articulated_sim.model.model import Model
 from articulated_sim.viewer._toolkit import ipywidgets
 from articulated_sim.viewer.bench.properties import Property, joint_properties, link_properties
@@ -66,7 +67,8 @@ class InspectorPanel(Panel):
 
     def _edit(self, index: int, _: str) -> None:
         try:
-            self.bench.set_model(self._properties()[index].edit(*self.fields[index].read()))
+            old, new = self.bench.model, self._properties()[index].edit(*self.fields[index].read())
+            self.bench.set_model(retuned(new, still_tuned(old, new, tuned_axes(old))))
         finally:
             self._show()
 

@@ -11,7 +11,7 @@ from articulated_sim.model.findings import Finding
 from articulated_sim.viewer._toolkit import ipywidgets
 from articulated_sim.viewer.bench.axes import Axis
 from articulated_sim.viewer.bench.workbench import Source
-from articulated_sim.viewer.panels.base import Panel, row
+from articulated_sim.viewer.panels.base import Panel, heading, row
 from articulated_sim.viewer.panels.fields import axis_slider
 from articulated_sim.viewer.scene.gizmos import joint_anchors
 from articulated_sim.viewer.scene.marks import RED, Tint
@@ -20,6 +20,7 @@ from articulated_sim.viewer.text import plain, status_html, table_html
 # Each slider that moves is a message, so while playing only those furthest off are moved.
 _MOVES_AT_ONCE = 12
 _ANSWER_TIME = 0.5  # [s]
+_SPEEDS = (1.0, 10.0)  # m/s, rad/s: the range of a drive with no bound of its own
 
 
 class JointsPanel(Panel):
@@ -55,18 +56,41 @@ class JointsPanel(Panel):
 
     def _build(self) -> None:
         units = self.bench.units
-        if (self.bench.axes, units) == self._built:
+        wheels = [axis for axis in self.bench.axes if self.bench.has_speed(axis)]
+        if (self.bench.axes, units, wheels) == self._built:
             return
-        self._built, self._axes, self._moved = (self.bench.axes, units), self.bench.axes, None
+        self._built, self._axes, self._moved = (
+            (self.bench.axes, units, wheels),
+            self.bench.axes,
+            None,
+        )
         for kind, switch in self._units.items():
             switch.value = getattr(units, kind)
         self.sliders = {
             axis.name: self.on_change(self._slider(axis), partial(self._move, axis))
             for axis in self._axes
         }
+        self._speeds = {
+            axis: self.on_change(self._speed_slider(axis), partial(self._drive, axis))
+            for axis in wheels
+        }
         self._show(all_at_once=True)
-        sliders = self.sliders.values()
-        self.fill(self._switches, *sliders, self._others, self._status, sliders=sliders)
+        speeds, places = list(self._speeds.values()), list(self.sliders.values())
+        parts = [heading("Target speeds"), *speeds, heading("Positions")] * bool(speeds) + places
+        self.fill(self._switches, *parts, self._others, self._status, sliders=speeds + places)
+
+    def _speed_slider(self, axis: Axis) -> ipywidgets.FloatSlider:
+        dof, units = self.bench.model.dofs[axis.index], self.bench.units
+        most = min(dof.max_velocity, dof.envelope.max_speed)
+        most = most if 0 < most <= 1000 else _SPEEDS[axis.turns]
+        speeds = dataclasses.replace(axis, lower=-most, upper=most)
+        label = plain(f"{axis.name} [{units.name(axis.turns)}/s]")
+        slider = axis_slider(speeds, units, description=label, continuous_update=False)
+        slider.tooltip = label
+        return slider
+
+    def _drive(self, axis: Axis, shown: float) -> None:
+        self.bench.live.command(velocities={axis.name: shown / self.bench.units.factor(axis.turns)})
 
     def _slider(self, axis: Axis) -> ipywidgets.FloatSlider:
         label = plain(axis.name)
@@ -83,6 +107,10 @@ class JointsPanel(Panel):
         failed = bench.solution is not None and not bench.solution.converged
         # A slider stays under the pointer if it has gone too far, or a node is yet to answer.
         holding = failed or (bench.follows and time.monotonic() < self._moved_at + _ANSWER_TIME)
+        for axis, slider in self._speeds.items():
+            speed = bench.target_velocity(axis) * bench.units.factor(axis.turns)
+            if abs(speed - slider.value) > slider.step / 2:
+                slider.value = speed
         lags = {}
         for axis in self._axes:
             slider = self.sliders[axis.name]

@@ -10,11 +10,12 @@ from articulated_sim.viewer._toolkit import ipywidgets
 from articulated_sim.viewer.bench.axes import outermost_link
 from articulated_sim.viewer.bench.trail import Trail
 from articulated_sim.viewer.bench.workbench import Source, Workbench
+from articulated_sim.viewer.bench.worlds import worlds_of
 from articulated_sim.viewer.panels.base import Panel, row
 from articulated_sim.viewer.scene import layers
 from articulated_sim.viewer.scene.arrows import contact_arrows
 from articulated_sim.viewer.scene.gizmos import joint_gizmo
-from articulated_sim.viewer.scene.marks import BLUE, Mark, Tint
+from articulated_sim.viewer.scene.marks import BLUE, Dot, Mark, Tint
 
 _LAYERS = {
     "visual": "The shapes to draw",
@@ -74,6 +75,10 @@ class LayersPanel(Panel):
     def _marks(self, shown: set[str]) -> Iterator[Mark]:
         model, size = self.bench.model, self.bench.scene.stage.radius
         kind, name = self.bench.selection or (None, "")
+        if worlds := worlds_of(self.bench.live):
+            stage = self.bench.scene.stage
+            for world, (x, y, _) in zip(worlds.worlds, stage.tiles, strict=True):
+                yield Dot((x, y, stage.floor), size=1, label=str(world), tip=f"World {world}")
         if kind == "link":
             yield Tint(name, BLUE)
         for link in model.link_names:

@@ -3,25 +3,55 @@
 from __future__ import annotations
 
 import os
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from articulated_sim.viewer._toolkit import ipywidgets
+from articulated_sim.viewer.bench.trail import Trail
 from articulated_sim.viewer.bench.workbench import Source, Workbench
-from articulated_sim.viewer.page import save_page
+from articulated_sim.viewer.page import Film, write_page
 from articulated_sim.viewer.panels.base import Panel
 from articulated_sim.viewer.panels.saving import Saver
+from articulated_sim.viewer.scene.layers import tendons
+from articulated_sim.viewer.scene.marks import Mark
+from articulated_sim.viewer.scene.stage import stage_for
+from articulated_sim.viewer.scene.surfaces import collision_surfaces
 from articulated_sim.viewer.text import status_html
 
 _HINT = "Saves the recorded motion as one HTML file, which plays in any browser with no network."
 
 
 def save_history(bench: Workbench, path: str | os.PathLike[str]) -> None:
-    """Write the history, with the marks of the layers that are switched on."""
-    times, poses = bench.history.column("time"), bench.history.column("link_poses")
-    marks = None
-    if "layers" in bench.marks or "trace" in bench.marks:
-        marks = [*bench.marks.get("layers", ()), *bench.marks.get("trace", list)()]
-    save_page(bench.model, times, poses, path, marks=marks)
+    """Write the history, with the shapes, the marks and the findings that are on show."""
+    model, history, shown = bench.model, bench.history, bench.state
+    poses = history.column("drawn_poses")
+    stage = stage_for(model, bench.scene.surfaces, poses)
+    angles: dict[str, Any] = {k: v for k, v in bench.angles.items() if k != "distance"}
+    visuals = bench.scene.surfaces if "visual" in bench.shapes else ()
+    collisions, undrawn = collision_surfaces(model) if "collision" in bench.shapes else ([], [])
+    marks = bench.steady_marks() if bench.marks else [*tendons(model)]
+    marks += [trail.wake()] if isinstance(trail := bench.marks.get("trace"), Trail) else []
+
+    def marks_at(frame: int) -> list[Mark]:
+        bench.state = history[frame]
+        return bench.moving_marks(but="trace")
+
+    film = Film(
+        model,
+        history.column("time"),
+        poses,
+        replace(bench.scene, surfaces=visuals, stage=replace(stage, **angles)),
+        collisions,
+        marks,
+        marks_at,
+        [*bench.findings, *undrawn],
+    )
+    with bench.hold_trait_notifications():  # no panel sees the frames go by
+        try:
+            write_page(film, path)
+        finally:
+            bench.state = shown
 
 
 class SharePanel(Panel):

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from articulated_sim.model.findings import Finding
 from articulated_sim.model.model import Model
 from articulated_sim.model.rotations import Array
+from articulated_sim.model.scenery import unmoved_links
 from articulated_sim.viewer.scene.stage import Stage, stage_for
 from articulated_sim.viewer.scene.surfaces import Surface, link_surfaces
 
@@ -27,8 +28,8 @@ class Scene:
 
 
 def describe(model: Model, motion: Array) -> Scene:
-    """Make the scene that frames `motion`, the link poses (frames, links, 4, 4)."""
-    surfaces, findings = link_surfaces(model, motion[0])
+    """Make the scene that frames `motion`, the link poses (frames, worlds * links, 4, 4)."""
+    surfaces, findings = link_surfaces(model, motion[0, : len(model.links)])
     return Scene(tuple(surfaces), stage_for(model, surfaces, motion), tuple(findings))
 
 
@@ -43,4 +44,5 @@ def describe_edit(scene: Scene, old: Model, new: Model, link_poses: Array) -> Sc
 
 
 def _looks(model: Model) -> list[object]:
-    return [(link.visuals, link.collisions, link.inertia.mass > 0) for link in model.links]
+    shapes = [(link.visuals, link.collisions, link.inertia.mass > 0) for link in model.links]
+    return [*shapes, unmoved_links(model)]

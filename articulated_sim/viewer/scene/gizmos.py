@@ -33,7 +33,10 @@ def joint_gizmo(model: Model, joint: Joint, size: float) -> list[Dot | Line]:
         axis = np.array(joint.axis) if len(joint.dofs) == 1 else np.eye(3)["xyz".index(label[-1])]
         color = AXIS_COLORS[abs(axis).argmax()]
         if not label.startswith("r"):
-            on_parent += _slide(axis, dof.limit, color, size)
+            # An anchor may lie anywhere along a rail, so the range is that of the part that slides.
+            zero = axis * (axis @ _child_center(model, joint)) * (len(joint.dofs) == 1)
+            on_parent += _slide(zero, axis, dof.limit, color, size)
+            on_child += [Line([_ORIGIN, zero], color=color, width=1)] * bool(zero.any())
         elif not joint.cone or label == "rx":
             zero = size * _zero_direction(model, joint, axis)
             on_parent += _rotation(zero, np.cross(axis, zero), dof.limit, color)
@@ -71,16 +74,15 @@ def _rotation(zero: Array, quarter: Array, limit: Limit, color: str) -> Iterator
         yield Dot(point, color=end_color, tip=f"{name} limit: {math.degrees(angle):.4g}°")
 
 
-def _slide(axis: Array, limit: Limit, color: str, size: float) -> Iterator[Dot | Line]:
+def _slide(zero: Array, axis: Array, limit: Limit, color: str, size: float) -> Iterator[Dot | Line]:
     # An end that is not there, or is absurdly far, is drawn a little way beyond the other.
     lower = limit.lower if limit.lower > -100 * size else min(limit.upper, 0) - 2 * size
     upper = limit.upper if limit.upper < 100 * size else max(limit.lower, 0) + 2 * size
     ends = list(_ends(limit))
-    yield Line(
-        [lower * axis, upper * axis], color=color, width=2.5, style="dotted" if ends else "solid"
-    )
+    points = zero + np.outer([lower, upper], axis)
+    yield Line(points, color=color, width=2.5, style="dotted" if ends else "solid")
     for name, length, end_color in ends:
-        yield Dot(length * axis, color=end_color, tip=f"{name} limit: {length:.4g} m")
+        yield Dot(zero + length * axis, color=end_color, tip=f"{name} limit: {length:.4g} m")
 
 
 def _ends(limit: Limit) -> Iterator[tuple[str, float, str]]:
@@ -93,12 +95,19 @@ def _cone(cone: Cone, size: float) -> Line:
     return Line([size * matrix_from_vector(swing)[:, 0] for swing in swings], color=GREEN, fill=0.2)
 
 
+def _child_center(model: Model, joint: Joint) -> Array:
+    """Return the child's centre of mass in the joint's frame."""
+    if joint.child is None:
+        return _ORIGIN
+    center = (*model.link(joint.child).inertia.center, 1)
+    return (inverse_pose(joint.child_frame.matrix) @ center)[:3]
+
+
 def _zero_direction(model: Model, joint: Joint, axis: Array) -> Array:
     """Return a unit vector across `axis`: for a hinge, the one that points along its child."""
     candidates = list(np.eye(3))
-    if joint.type is JointType.REVOLUTE and joint.child is not None:
-        center = (*model.link(joint.child).inertia.center, 1)
-        candidates.insert(0, (inverse_pose(joint.child_frame.matrix) @ center)[:3])
+    if joint.type is JointType.REVOLUTE:
+        candidates.insert(0, _child_center(model, joint))
     across = ((v, v - axis * (axis @ v)) for v in candidates)
     zero = next(part for v, part in across if np.linalg.norm(part) > 0.3 * np.linalg.norm(v))
     return zero / np.linalg.norm(zero)

@@ -88,7 +88,17 @@ class Caption:
     tip: str = ""
 
 
-Mark = Dot | Line | Tint | Caption
+@dataclass(frozen=True, eq=False)
+class Wake:
+    """In a page, the path of a `point` of a link over the last so many `frames`."""
+
+    link: str
+    point: ArrayLike
+    frames: int
+    color: str
+
+
+Mark = Dot | Line | Tint | Caption | Wake
 
 
 def circle(

@@ -36,6 +36,18 @@ def shaded(mesh: TriangleMesh) -> tuple[Array, Array, Indices]:
     return positions, _unit(normals), labels.reshape(-1, 3)
 
 
+def mapped(mesh: TriangleMesh, uv: Array) -> tuple[Array, Array, Indices, Array]:
+    """Do as `shaded`, but split at the seams of `uv` (faces, 3, 2) too, and add that by vertex."""
+    vertices, normals, faces = shaded(mesh)
+    a, b, c = mesh.vertices[mesh.faces].transpose(1, 0, 2)
+    places = np.nan_to_num(uv[np.linalg.norm(np.cross(b - a, c - a), axis=1) > 0].reshape(-1, 2))
+    corners, split = np.unique(
+        np.column_stack([faces.ravel(), places]), axis=0, return_inverse=True
+    )
+    own = corners[:, 0].astype(int)
+    return vertices[own], normals[own], split.reshape(-1, 3), corners[:, 1:]
+
+
 def _smooth_groups(faces: Indices, normals: Array) -> Indices:
     """Group the corners that meet at a vertex with no crease between them."""
     corners = np.arange(faces.size)

@@ -35,7 +35,7 @@ def floor() -> Recipe:
 
 def meshes(surfaces: Iterable[Surface], *, on_top: bool = False) -> list[Recipe]:
     """Return a mesh for each surface. Those `on_top` win where others lie in the same place."""
-    materials: dict[float, Recipe] = {}
+    materials: dict[tuple[float, str], Recipe] = {}
     made = []
     for surface in surfaces:
         attributes = {
@@ -44,10 +44,19 @@ def meshes(surfaces: Iterable[Surface], *, on_top: bool = False) -> list[Recipe]
             "color": _new("BufferAttribute", surface.colors, normalized=True),
             "index": _new("BufferAttribute", surface.faces, normalized=False),
         }
-        geometry = _new("BufferGeometry", attributes=attributes)
-        material = materials.setdefault(surface.opacity, _material(surface.opacity, on_top))
-        solid = surface.opacity > 0 and not surface.endless
-        made.append(_new("Mesh", geometry, material, castShadow=solid))
+        if surface.image:
+            attributes["uv"] = _new("BufferAttribute", surface.uv, normalized=False)
+        look = surface.opacity, surface.image
+        made.append(
+            _new(
+                "Mesh",
+                _new("BufferGeometry", attributes=attributes),
+                materials.setdefault(look, _material(*look, on_top)),
+                name=surface.role,
+                castShadow=surface.opacity > 0 and not surface.is_ground,
+                receiveShadow=surface.opacity == 1 and surface.is_ground,
+            )
+        )
     return made
 
 
@@ -65,7 +74,9 @@ def _light(lamp: Lamp) -> Recipe:
     )
 
 
-def _material(opacity: float, on_top: bool) -> Recipe:
+def _material(opacity: float, image: str, on_top: bool) -> Recipe:
+    repeated = dict.fromkeys(("wrapS", "wrapT"), "RepeatWrapping")
+    texture = {"map": _new("ImageTexture", image, encoding="GammaEncoding", **repeated)}
     return _new(
         "MeshStandardMaterial",
         vertexColors="VertexColors",
@@ -78,4 +89,5 @@ def _material(opacity: float, on_top: bool) -> Recipe:
         polygonOffset=on_top,
         polygonOffsetFactor=-1,
         polygonOffsetUnits=-1,
+        **(texture if image else {}),
     )

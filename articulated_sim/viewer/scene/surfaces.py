@@ -3,28 +3,35 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, replace
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
 from articulated_sim.errors import ArticulationError
 from articulated_sim.model.findings import Finding, Severity
+from articulated_sim.model.ground import GROUND
 from articulated_sim.model.link import Link
 from articulated_sim.model.meshes import shape_meshes
 from articulated_sim.model.model import Model
 from articulated_sim.model.rotations import Array
-from articulated_sim.model.shapes import Plane, Shape
+from articulated_sim.model.scenery import unmoved_links
+from articulated_sim.model.shapes import HeightField, Mesh, Plane, Shape
 from articulated_sim.model.triangles import Color
-from articulated_sim.viewer.scene.shading import shaded
+from articulated_sim.viewer.scene.shading import mapped, shaded
 from articulated_sim.viewer.scene.skeleton import skeleton
+from articulated_sim.viewer.scene.textures import box_mapping, texture_uri
 
 GAMMA = 2.2
 # Links without a colour take these in turn, so that neighbours can be told apart.
 _PALETTE = ((0.80, 0.82, 0.85, 1.0), (0.27, 0.50, 0.74, 1.0), (0.38, 0.41, 0.46, 1.0))
 _PLANE_OPACITY = 0.15  # the grid and the shadows show through
 _COLLISION_COLOR = (1.0, 0.62, 0.1, 0.45)
+_VALLEY, _SUMMIT = np.array([(0.36, 0.47, 0.42), (0.84, 0.81, 0.69)])
+
+Role = Literal["solid", "fixed", "plane", "terrain"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,7 +45,10 @@ class Surface:
         normals: Shape (n, 3).
         colors: In linear light, from 0 to 65535, shape (n, 3).
         faces: Three vertex indices for each triangle, flat.
-        endless: Whether it stands for a plane, which is not framed or picked, and casts no shadow.
+        uv: Where each vertex lies on `image`, shape (n, 2); empty if there is none.
+        image: A texture as a data URI, or "".
+        role: A plane and a terrain are not framed, and cast no shadow. What is "fixed" is a solid
+            that no force moves.
     """
 
     link: int
@@ -47,7 +57,14 @@ class Surface:
     normals: NDArray[np.float32]
     colors: NDArray[np.uint16]
     faces: NDArray[np.uint32]
-    endless: bool = False
+    uv: NDArray[np.float32]
+    image: str
+    role: Role
+
+    @property
+    def is_ground(self) -> bool:
+        """Whether it is a plane or a terrain."""
+        return self.role in ("plane", "terrain")
 
 
 def link_surfaces(model: Model, link_poses: Array) -> tuple[list[Surface], list[Finding]]:
@@ -62,7 +79,7 @@ def link_surfaces(model: Model, link_poses: Array) -> tuple[list[Surface], list[
         for index, link in enumerate(model.links)
     ]
     # Among real shapes, a bare and light link is only a frame. In a skeleton it fills a gap.
-    all_bare = all(surface.endless for surfaces in drawn for surface in surfaces)
+    all_bare = all(surface.is_ground for surfaces in drawn for surface in surfaces)
     light = 0.02 * model.total_mass
     bare = {
         index: link
@@ -77,7 +94,7 @@ def link_surfaces(model: Model, link_poses: Array) -> tuple[list[Surface], list[
         names = ", ".join(link.name for link in bare.values())
         message = f"These links have no shape to draw, and are shown as a skeleton: {names}."
         findings.append(Finding("stand_in", Severity.INFO, model.name, message))
-    return [surface for link in drawn for surface in link], list(dict.fromkeys(findings))
+    return _with_fixed(model, [x for link in drawn for x in link]), list(dict.fromkeys(findings))
 
 
 def collision_surfaces(model: Model) -> tuple[list[Surface], list[Finding]]:
@@ -86,7 +103,14 @@ def collision_surfaces(model: Model) -> tuple[list[Surface], list[Finding]]:
     findings: list[Finding] = []
     for index, link in enumerate(model.links):
         surfaces += _surfaces(index, link, link.collisions, findings, _COLLISION_COLOR)
-    return surfaces, findings
+    return _with_fixed(model, surfaces), findings
+
+
+def _with_fixed(model: Model, surfaces: list[Surface]) -> list[Surface]:
+    fixed = set(map(model.link_index, unmoved_links(model)))
+    return [
+        replace(x, role="fixed") if x.link in fixed and not x.is_ground else x for x in surfaces
+    ]
 
 
 def _surfaces(
@@ -96,47 +120,79 @@ def _surfaces(
     findings: list[Finding],
     color: Color | None = None,
 ) -> list[Surface]:
-    alike: dict[tuple[float, bool], list[Surface]] = defaultdict(list)
+    alike: dict[tuple[object, ...], list[Surface]] = defaultdict(list)
+
+    def image_of(source: object) -> str:
+        try:
+            return texture_uri(source) if source and not color else ""
+        except ArticulationError as error:
+            findings.append(Finding("texture_not_drawn", Severity.INFO, link.name, str(error)))
+            return ""
+
     for shape in shapes:
         try:
-            for piece in _pieces(index, shape, color):
-                alike[piece.opacity, piece.endless].append(piece)
+            for piece in _pieces(index, shape, _role(link, shape), color, image_of):
+                alike[piece.opacity, piece.role, piece.image].append(piece)
         except ArticulationError as error:
             findings.append(Finding("shape_not_drawn", Severity.WARNING, link.name, str(error)))
     return [_merged(pieces) for pieces in alike.values()]
 
 
-def _pieces(link: int, shape: Shape, color: Color | None) -> Iterator[Surface]:
+def _role(link: Link, shape: Shape) -> Role:
+    laid = link.name.rstrip("_") == GROUND and not link.inertia.mass  # by with_ground
+    if isinstance(shape.geometry, HeightField) or (laid and isinstance(shape.geometry, Mesh)):
+        return "terrain"
+    return "plane" if isinstance(shape.geometry, Plane) else "solid"
+
+
+def _pieces(
+    link: int, shape: Shape, role: Role, color: Color | None, image_of: Callable[[object], str]
+) -> Iterator[Surface]:
     pose = shape.frame.matrix
     meshes = shape_meshes(shape.geometry)
     # Exporters give a shape the first of its file's colours, which must not paint over the rest.
     paint = color or (shape.color if len({mesh.color for mesh in meshes}) == 1 else None)
-    if endless := isinstance(shape.geometry, Plane):
-        paint = (*(paint or _PALETTE[2])[:3], _PLANE_OPACITY)
     for mesh in meshes:
-        *rgb, opacity = paint or mesh.color or shape.color or _PALETTE[link % len(_PALETTE)]
-        vertices, normals, faces = shaded(mesh)
-        linear = np.round(np.clip(rgb, 0, 1) ** GAMMA * 0xFFFF).astype(np.uint16)
-        if len(faces):
-            yield Surface(
-                link,
-                min(opacity, 1.0),
-                (vertices @ pose[:3, :3].T + pose[:3, 3]).astype(np.float32),
-                (normals @ pose[:3, :3].T).astype(np.float32),
-                np.tile(linear, (len(vertices), 1)),
-                faces.ravel().astype(np.uint32),
-                endless,
+        given = paint or mesh.color or shape.color
+        *rgb, opacity = given or _PALETTE[2 if role == "plane" else link % len(_PALETTE)]
+        uv, shades = np.empty((0, 2)), np.array(rgb)
+        if image := image_of(shape.texture) or image_of(mesh.image):
+            vertices, normals, faces, uv = mapped(
+                mesh, box_mapping(mesh) if mesh.uv is None else mesh.uv
             )
+            shades = np.ones(3)
+        else:
+            vertices, normals, faces = shaded(mesh)
+            opacity = _PLANE_OPACITY if role == "plane" else opacity
+        if not len(faces):
+            continue
+        if role == "terrain" and not (given or image):
+            shades = _by_height(vertices[:, 2])
+        linear = np.round(np.clip(shades, 0, 1) ** GAMMA * 0xFFFF).astype(np.uint16)
+        yield Surface(
+            link,
+            min(opacity, 1.0),
+            (vertices @ pose[:3, :3].T + pose[:3, 3]).astype(np.float32),
+            (normals @ pose[:3, :3].T).astype(np.float32),
+            np.broadcast_to(linear, vertices.shape),
+            faces.ravel().astype(np.uint32),
+            uv.astype(np.float32),
+            image,
+            role,
+        )
+
+
+def _by_height(heights: Array) -> Array:
+    """Even light hardly shows a gentle slope, so a terrain's colour does."""
+    shares = (heights - heights.min()) / (np.ptp(heights) or 1.0)
+    return _VALLEY + shares[:, None] * (_SUMMIT - _VALLEY)
 
 
 def _merged(pieces: list[Surface]) -> Surface:
     starts = np.cumsum([0, *(len(piece.vertices) for piece in pieces[:-1])], dtype=np.uint32)
-    return Surface(
-        pieces[0].link,
-        pieces[0].opacity,
-        np.concatenate([piece.vertices for piece in pieces]),
-        np.concatenate([piece.normals for piece in pieces]),
-        np.concatenate([piece.colors for piece in pieces]),
-        np.concatenate([p.faces + start for p, start in zip(pieces, starts, strict=True)]),
-        pieces[0].endless,
-    )
+    arrays: dict[str, Any] = {
+        name: np.ascontiguousarray(np.concatenate([getattr(piece, name) for piece in pieces]))
+        for name in ("vertices", "normals", "colors", "uv")
+    }
+    faces = np.concatenate([p.faces + start for p, start in zip(pieces, starts, strict=True)])
+    return replace(pieces[0], faces=faces, **arrays)

@@ -1,1 +1,1 @@
-"""The Size tab: a test cycle, its chart and table, and force arrows."""
+"""The Size tab: a cycle, the motors for it, their verdicts, and force arrows."""

@@ -9,7 +9,7 @@ from html import escape
 
 import numpy as np
 
-from articulated_sim._text import effort_unit, figure
+from articulated_sim._text import effort_unit, figure, si_unit
 from articulated_sim.mechanism.sizing.result import Sizing
 from articulated_sim.model.model import Model
 from articulated_sim.model.poses import tree_poses
@@ -21,23 +21,36 @@ from articulated_sim.viewer.size.arrows import Bearings, Sample
 _MOST_POINTS = 2000  # of a line
 
 
-def table_html(model: Model, sizing: Sizing | None, hold: Mapping[str, float], chosen: str) -> str:
-    """Return each drive's peak, RMS, hold and external load, and the verdict on its motor."""
+def table_html(
+    model: Model,
+    sizing: Sizing | None,
+    hold: Mapping[str, float],
+    verdicts: Mapping[str, str],
+    *,
+    chosen: str,
+    stale: bool,
+) -> str:
+    """Return each drive's figures, in grey if they are `stale`, and under them its verdict."""
     drives, rows = sizing.drives if sizing else {}, []
+    old = '<td class="asim-stale">' if stale else "<td>"
     for name in dict.fromkeys([*drives, *hold]):
         drive = drives.get(name)
-        figures = (drive.peak, drive.rms, drive.peak_external) if drive else (None, None, None)
-        cells = [
-            "-" if x is None else figure(x) for x in (*figures[:2], hold.get(name), figures[2])
-        ]
         turns = drive.turns if drive else model.dof_turns[model.dof_index(name)]
-        data = "".join(f"<td>{cell}</td>" for cell in (escape(name), *cells, effort_unit(turns)))
-        rows.append(f'<tr class="{"asim-chosen" * (name == chosen)}">{data}</tr>')
-        if drive and drive.verdict:
-            tone = "good" if drive.verdict.fits else "bad"
-            verdict = f'<div class="asim-status {tone}">{escape(str(drive.verdict))}</div>'
-            rows.append(f'<tr><td colspan="6">{verdict}</td></tr>')
-    head = "".join(f"<th>{x}</th>" for x in ("Drive", "Peak", "RMS", "Hold", "External", ""))
+        peak = rms = external = stroke = speed = "-"
+        if drive:
+            peak, rms, external = map(figure, (drive.peak, drive.rms, drive.peak_external))
+            stroke = f"{figure(drive.stroke)} {si_unit(turns)}"
+            speed = f"{figure(drive.peak_speed)} {si_unit(turns)}/s"
+        held = figure(hold[name]) if name in hold else "-"
+        rows.append(
+            f'<tr class="{"asim-chosen" * (name == chosen)}"><td>{escape(name)}</td>'
+            f"{old}{peak}</td>{old}{rms}</td><td>{held}</td>{old}{external}</td>"
+            f"<td>{effort_unit(turns)}</td>{old}{stroke}</td>{old}{speed}</td></tr>"
+        )
+        if verdict := verdicts.get(name):
+            rows.append(f'<tr><td colspan="8">{verdict}</td></tr>')
+    titles = "Drive", "Peak", "RMS", "Hold", "External", "", "Stroke", "Peak speed"
+    head = "".join(f"<th>{title}</th>" for title in titles)
     return f'<table class="asim-table"><tr>{head}</tr>{"".join(rows)}</table>' if rows else ""
 
 

@@ -1,44 +1,58 @@
-"""A test cycle for any mechanism."""
+"""A test cycle for any mechanism, which depends on nothing but the model."""
 
 from __future__ import annotations
 
 import math
+from typing import NamedTuple
 
-import numpy as np
-
+from articulated_sim._text import figure, si_unit
 from articulated_sim.errors import InputError
 from articulated_sim.mechanism import Mechanism
+from articulated_sim.model.findings import Finding, Severity
+from articulated_sim.viewer.bench.axes import span
 
-_SHARES = (1.0, 0.8, 0.6, 0.4, 0.2, 0.1, 0.05)  # of the way to a limit, tried in turn
-_MARGIN = 0.8  # of what can be reached: at a dead point the effort has no bound
-_CHECKS = 24  # poses along a move
+_SHARE = 0.8  # of what can be reached: at a dead point the effort has no bound
+_FARTHEST = 100.0  # m or turns; files write "no limit" as a huge number
 
 
-def sweep(mechanism: Mechanism, *, travel: float) -> list[dict[str, float]]:
-    """Return waypoints that take each drive in turn to both ends of its range, and back.
+class Sweep(NamedTuple):
+    """The drives' `positions` at each stop, and the `findings` on any stroke that is assumed."""
 
-    A crank makes one turn instead. `travel` is the range each way of a slide without limits [m].
-    """
+    positions: list[dict[str, float]]
+    findings: tuple[Finding, ...]
+
+
+def sweep(mechanism: Mechanism) -> Sweep:
+    """Take each drive in turn towards both ends of its range, and back. A crank makes one turn."""
     if not mechanism.driven:
         raise InputError("No joint is driven. Give one a drive.")
     model, start = mechanism.model, mechanism.solution
     home = {name: start.positions[name] for name in mechanism.driven}
-    waypoints = [home]
+    stops, findings = [home], []
 
-    def can_go(name: str, end: float) -> bool:
-        mechanism.solve(start=start)
-        values = np.linspace(home[name], end, _CHECKS)
-        return all(mechanism.solve({name: value}).converged for value in values)
+    def reached(name: str, way: float) -> float:
+        """A solve that a loop or a limit stops ends in the pose at that stop."""
+        return mechanism.solve({name: home[name] + way}, start=start).positions[name] - home[name]
 
-    for name, here in dict(home).items():
+    for name, here in home.items():
         limit, turns = model.dof(name).limit, model.dof_turns[model.dof_index(name)]
-        if turns and math.isinf(limit.upper) and can_go(name, here + math.tau):
-            waypoints.append({name: here + math.tau})
+        farthest, assumed = (math.tau * _FARTHEST, math.tau) if turns else (_FARTHEST, span(model))
+        ways = limit.upper - here, limit.lower - here
+        if turns and ways[0] > farthest and math.isclose(reached(name, math.tau), math.tau):
+            stops.append({**stops[-1], name: here + math.tau})
             continue
-        reach = math.pi if turns else travel
-        for way in min(limit.upper - here, reach), max(limit.lower - here, -reach):
-            share = next((share for share in _SHARES if can_go(name, here + share * way)), 0.0)
-            waypoints += [{name: here + _MARGIN * share * way}] if share and way else []
-        waypoints.append({name: here})
+        rest = stops[-1]
+        for way in ways:
+            open_ended = abs(way) > farthest
+            way = reached(name, math.copysign(assumed, way) if open_ended else way)
+            if abs(way) > 1e-9:
+                stops.append({**rest, name: here + _SHARE * way})
+            if open_ended and math.isclose(abs(way), assumed):
+                message = (
+                    f"Nothing ends its travel, so the sweep takes it {figure(_SHARE * assumed)} "
+                    f"{si_unit(turns)} from its start. Give it its real limits, or edit the cycle."
+                )
+                findings.append(Finding("stroke_assumed", Severity.WARNING, name, message))
+        stops += [rest] * (stops[-1] != rest)
     mechanism.solve(start=start)
-    return waypoints
+    return Sweep(stops, tuple(dict.fromkeys(findings)))
