@@ -21,6 +21,7 @@ from articulated_sim.engine.physics.kinematics import (
     move_bodies,
     place_bodies,
 )
+from articulated_sim.engine.physics.lanes import leave_behind
 from articulated_sim.engine.physics.language import (
     anywhere,
     by_precision,
@@ -71,8 +72,8 @@ def _follow_lunges(w: Workspace) -> None:
     c = packed(w)
     for _ in range(_MOST_SEARCHES):
         lunges = find_lunges(w)
-        if lane_count(w) > 1:
-            w.behind[0] = maximum(w.behind[0], lunges)
+        if lane_count(w) > 1 and anywhere(lunges != 0.0):
+            leave_behind(w, lunges)
         if lane_count(w) > 1 or not lunges:
             break
         copy(c.velocities, c.tangents)
@@ -135,8 +136,6 @@ def _finish(w: Workspace, doubtful: Number, time: float) -> bool:
         _follow_lunges(w)
     if is_crowded(w):
         return False
-    if lane_count(w) > 1 and anywhere(w.behind[0] != 0.0):
-        copy(w.memory, w.kept_memory)
     record_efforts(w, 0.0, 1.0)
     overloaded, w.residual[0], bounces = _overloaded(w), w.miss[0], c.zero
     if w.options.rebounds:
@@ -216,11 +215,15 @@ def midpoint(w: Workspace) -> bool:
     _accelerate(c, c.last_accelerations, 0.0 if w.options.second_pass else 0.5 * h)
     _load(w)
     _prepare_laws(w)
-    due, before = w.zero == 0.0, w.zero + math.inf
+    smooth = w.zero == 0.0
+    due, before = smooth, w.zero + math.inf
     for index in range(_MOST_PASSES):
         trials = solve(w, where(due, 1.0, 0.0), index == 0)
         lag, turn, unrest = _compare_means(c)
-        allowed = where(turn > _BRISK, _BRISK_UNSETTLED, min(UNSETTLED, h * _JOLT))
+        if index == 0:  # among impacts another pass gains little, and the audit keeps the energy
+            smooth = lag < UNSETTLED
+            due &= smooth | (len(w.contacts) == 0) | (w.options.second_pass != 0)
+        allowed = where(smooth & (turn > _BRISK), _BRISK_UNSETTLED, min(UNSETTLED, h * _JOLT))
         due &= (lag > (0.0 if index == 0 and w.options.second_pass else allowed)) & (lag < before)
         due &= (trials <= SHARP) & (w.miss[0] <= w.options.tolerance)  # no hard solve is repeated
         if index == _MOST_PASSES - 1 or not anywhere(due):
