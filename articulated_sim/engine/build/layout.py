@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from functools import cache, cached_property
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -16,6 +16,7 @@ from articulated_sim.engine.build.constraints import Constraints
 from articulated_sim.engine.build.coordinates import Coordinates
 from articulated_sim.engine.build.masses import Welding, body_tables
 from articulated_sim.engine.build.overlaps import leave_out_overlaps
+from articulated_sim.engine.build.sensors import measured_joints, sensor_tables
 from articulated_sim.engine.tables.contact import solver_counts
 from articulated_sim.engine.tables.memory import Memory, item_dtype, padded
 from articulated_sim.engine.tables.records import MOVED, TREE, Anchor
@@ -64,7 +65,7 @@ class Layout:
         self.model, self.off, self.gravity, self._dt = model, frozenset(off), gravity, dt
         self.tree = span(model, off=off) if off else model.tree
         self.public = len(model.dof_names)
-        self.coordinates, self.bodies = Coordinates(model), Bodies()
+        self.coordinates, self.bodies = Coordinates(model), Bodies(measured_joints(model))
         self.free_links: dict[str, int] = {}
         for branch in _level_by_level(self.tree.branches):
             self.bodies.hang(model.link(branch.link), branch, self._claim_coordinates(branch))
@@ -92,6 +93,7 @@ class Layout:
             "balls": np.array(self.coordinates.balls, np.int64),
             **self.constraints.tables(),
             **self.colliders.tables(),
+            **sensor_tables(model, self.bodies, self.colliders.sources),
         }
         self.tables |= assembly_tables(self.bodies, self.coordinates.roles, self.tables)
         if leave_out_overlaps(model, self.colliders, self.bodies, self.allocate):
@@ -101,7 +103,6 @@ class Layout:
         table["thickness"], table["extent"] = self.colliders.thicknesses(
             self.tables["body_assemblies"]
         )
-        self.columns = cache(self._columns)
 
     def _claim_coordinates(self, branch: Branch) -> int:
         coordinates, first = self.coordinates, 0
@@ -116,7 +117,8 @@ class Layout:
             speeds = self.model.link(branch.link).velocity if role == MOVED else (0.0,) * 6
             for axis, q, v in zip(AXIS_LABELS[JointType.FREE], start.tolist(), speeds, strict=True):
                 drive = Drive(target_velocity=v) if v else None
-                coordinates.add(branch.link, axis, Dof(position=q, velocity=v, drive=drive), role)
+                dof = Dof(position=q, velocity=v, drive=drive)
+                coordinates.add(branch.link, axis, dof, role, turns=len(coordinates) >= first + 3)
         return first
 
     def _dynamic_bodies(self) -> NDArray[np.bool_]:
@@ -127,7 +129,7 @@ class Layout:
             dynamic.append(own or dynamic[draft.mount.body])
         return np.array(dynamic)
 
-    def _columns(self, body: int) -> tuple[NDArray[np.intp], NDArray[np.intp], NDArray[np.bool_]]:
+    def columns(self, body: int) -> tuple[NDArray[np.intp], NDArray[np.intp], NDArray[np.bool_]]:
         """Return the coordinates that move a body, with the body of each and whether it slides."""
         drafts = self.bodies.drafts
         found = [
@@ -137,6 +139,16 @@ class Layout:
         ]
         coordinates, bodies, slides = np.array(found, np.intp).reshape(-1, 3).T
         return coordinates, bodies, slides.astype(bool)
+
+    @cached_property
+    def support(self) -> tuple[Array, NDArray[np.intp], NDArray[np.bool_]]:
+        """For each coordinate: 1 for each link that it moves, its body, and whether it slides."""
+        moves = np.zeros((len(self.coordinates), len(self.link_bodies)))
+        bodies, slides = np.zeros(len(moves), np.intp), np.zeros(len(moves), bool)
+        for link, body in enumerate(self.link_bodies.tolist()):
+            columns, bodies[columns], slides[columns] = self.columns(body)
+            moves[columns, link] = 1.0
+        return moves, bodies, slides
 
     @cached_property
     def least_inertias(self) -> dict[int, float]:

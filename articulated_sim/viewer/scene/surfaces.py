@@ -11,10 +11,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from articulated_sim.errors import ArticulationError
+from articulated_sim.model.appearance import painted_meshes
 from articulated_sim.model.findings import Finding, Severity
 from articulated_sim.model.ground import GROUND
 from articulated_sim.model.link import Link
-from articulated_sim.model.meshes import shape_meshes
 from articulated_sim.model.model import Model
 from articulated_sim.model.rotations import Array
 from articulated_sim.model.scenery import unmoved_links
@@ -25,8 +25,6 @@ from articulated_sim.viewer.scene.skeleton import skeleton
 from articulated_sim.viewer.scene.textures import box_mapping, texture_uri
 
 GAMMA = 2.2
-# Links without a colour take these in turn, so that neighbours can be told apart.
-_PALETTE = ((0.80, 0.82, 0.85, 1.0), (0.27, 0.50, 0.74, 1.0), (0.38, 0.41, 0.46, 1.0))
 _PLANE_OPACITY = 0.15  # the grid and the shadows show through
 _COLLISION_COLOR = (1.0, 0.62, 0.1, 0.45)
 _VALLEY, _SUMMIT = np.array([(0.36, 0.47, 0.42), (0.84, 0.81, 0.69)])
@@ -149,12 +147,8 @@ def _pieces(
     link: int, shape: Shape, role: Role, color: Color | None, image_of: Callable[[object], str]
 ) -> Iterator[Surface]:
     pose = shape.frame.matrix
-    meshes = shape_meshes(shape.geometry)
-    # Exporters give a shape the first of its file's colours, which must not paint over the rest.
-    paint = color or (shape.color if len({mesh.color for mesh in meshes}) == 1 else None)
-    for mesh in meshes:
-        given = paint or mesh.color or shape.color
-        *rgb, opacity = given or _PALETTE[2 if role == "plane" else link % len(_PALETTE)]
+    for mesh, own in painted_meshes(shape, link):
+        *rgb, opacity = color or own
         uv, shades = np.empty((0, 2)), np.array(rgb)
         if image := image_of(shape.texture) or image_of(mesh.image):
             vertices, normals, faces, uv = mapped(
@@ -166,7 +160,7 @@ def _pieces(
             opacity = _PLANE_OPACITY if role == "plane" else opacity
         if not len(faces):
             continue
-        if role == "terrain" and not (given or image):
+        if role == "terrain" and not (color or shape.color or mesh.color or image):
             shades = _by_height(vertices[:, 2])
         linear = np.round(np.clip(shades, 0, 1) ** GAMMA * 0xFFFF).astype(np.uint16)
         yield Surface(
