@@ -1,6 +1,7 @@
 """The notebook viewer in a real JupyterLab: frames, messages, backlog and a slider's answer."""
 
 import numpy as np
+import psutil
 
 from benchmarks.support.jupyter import chromium, jupyter_lab
 from benchmarks.support.timing import print_table
@@ -25,11 +26,25 @@ joints = [asim.Joint("turn", "revolute", None, "link_0", dofs=motor)] + [
 ]
 model = asim.with_drives(asim.Model("chain", links, joints), [j.name for j in joints[1:]])
 """
+# Go2, with its own meshes, stands on rough ground under a lidar of 16 by 360 rays at 10 Hz.
+GO2 = """
+import time
+from benchmarks.support.robots import robot
+x, y = np.meshgrid(*[np.linspace(-4, 4, 81)] * 2, indexing="ij")
+hills = 0.03 * np.sin(3 * x) * np.cos(2.3 * y) + 0.05 * np.hypot(x, y) ** 2 * np.sin(x + y) ** 2
+model = robot("Go2")
+for name in model.dof_names[6:]:
+    model = model.with_dof(name, position={"hip": 0, "thigh": 0.8, "calf": -1.5}[name.split("_")[1]])
+above = asim.Frame((0.1, 0, 0.15))
+lidar = asim.Lidar("lidar", "base", frame=above, rate=10, elevations=np.linspace(-0.5, 0, 16))
+model = asim.with_ground(model, terrain=asim.HeightField(hills)).adding(lidar)
+"""
 # Each frame carries the kernel's wall clock, and the target of the slider that is pressed.
 VIEWER = """
 from articulated_sim.viewer import Caption
 viewer = asim.Viewer(asim.Simulation(model), show={show})
-stamp = lambda: [Caption(f"{{time.time():.3f}} {{viewer.bench.state.targets[1]:.3f}}")]
+slid = model.dof_index({axis!r})
+stamp = lambda: [Caption(f"{{time.time():.3f}} {{viewer.bench.state.targets[slid]:.3f}}")]
 viewer.bench.draw("stamp", stamp)
 viewer.run(0.1)
 viewer.play()
@@ -56,26 +71,34 @@ LISTEN = """() => {
 }"""
 
 
-def measure(lab, show):
+def browser_time():
+    """Return the CPU time of all the browser's processes so far [s]."""
+    processes = psutil.Process().children(recursive=True)
+    return sum(sum(x.cpu_times()[:2]) for x in processes if "chrom" in x.name())
+
+
+def measure(lab, show, axis="bend_1"):
     page = lab.page
-    lab.show(VIEWER.format(show=show))
+    lab.show(VIEWER.format(show=show, axis=axis))
     page.wait_for_timeout(2000)
     page.evaluate(LISTEN)
     before = np.array(lab.value("time.time(), time.process_time()"))
+    drawing = -browser_time()
     page.wait_for_timeout(1000 * SECONDS)
+    drawing += browser_time()
     wall, cpu = lab.value("time.time(), time.process_time()") - before
     log = page.evaluate("log")
     frames, (seen, sent, _) = sum(log["messages"]), np.transpose(log["drawn"])
     delays = 1000 * (seen - sent)
 
-    handle = page.locator(".widget-slider", has_text="bend_1").first.locator(".noUi-handle")
+    handle = page.locator(".widget-slider", has_text=axis).first.locator(".noUi-handle")
     handle.focus()
     page.evaluate(LISTEN)
     page.wait_for_function("log.drawn.length")
     for _ in range(PRESSES):
         page.wait_for_timeout(310)
         page.keyboard.press("ArrowRight")
-    target = round(lab.value("viewer.sim.targets[1]"), 3)
+    target = round(lab.value("viewer.sim.targets[slid]"), 3)
     page.wait_for_function("target => Math.abs(log.drawn.at(-1)[2] - target) < 1e-6", arg=target)
     log_of_presses = page.evaluate("log")
     times, _, targets = np.transpose(log_of_presses["drawn"])
@@ -89,6 +112,7 @@ def measure(lab, show):
         len(seen) / wall,
         len(log["messages"]) / frames,
         1000 * cpu / frames,
+        1000 * drawing / len(seen),
         f"{np.median(delays[:10]):.0f}, {np.median(delays[-10:]):.0f}",
         f"{np.median(answers):.0f}, {answers.max():.0f}",
     )
@@ -99,16 +123,19 @@ def main():
         lab.run(MODEL)
         cases = {"plain": [], "mass and trace": ["mass", "trace"], "charts": ["charts"]}
         rows = [(name, *measure(lab, show)) for name, show in cases.items()]
+        lab.run(GO2)
+        rows.append(("Go2, terrain and lidar", *measure(lab, ["lidar"], "FL_thigh_joint")))
     header = (
         "view",
         "frames sent /s",
         "frames drawn /s",
         "messages a frame",
         "kernel CPU ms a frame",
+        "browser CPU ms a frame",
         "delay ms: start, end",
         "slider ms: median, worst",
     )
-    print_table("Playing 30 links in JupyterLab, drawn in software", header, rows)
+    print_table("Playing in JupyterLab, drawn in software", header, rows)
 
 
 if __name__ == "__main__":

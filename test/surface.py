@@ -41,7 +41,7 @@ INTERNAL = {
     "Joint": {"turns"},
     "Model": {"all_joints", "dof_turns", "followers", "roots", "tree"},
     "MotionControl": {"listeners"},
-    "Motor": {"judge", "of", "usage"},
+    "Motor": {"judge", "of", "usage", "usages"},
     "Move": {"paths", "switches"},
     "Provenance": {"solid_density"},
     "Shape": {"bounded"},

@@ -113,8 +113,7 @@ def tuned_axes(model: Model) -> tuple[str, ...]:
         if old is None or new is None:
             return False
         gains = [(drive.stiffness, drive.damping) for drive in (old, new)]
-        rest = replace(old, stiffness=new.stiffness, damping=new.damping) == new
-        return rest and np.allclose(*gains, rtol=_SAVED_DIGITS, atol=0)
+        return old.mode is new.mode and np.allclose(*gains, rtol=_SAVED_DIGITS, atol=0)
 
     return tuple(name for name in axes if same(model.dof(name).drive, fresh.dof(name).drive))
 
@@ -140,4 +139,8 @@ def retuned(model: Model, axes: Collection[str]) -> Model:
         name: (together if together.dof(name).drive else with_drives(bare, [name])).dof(name)
         for name in axes
     }
+    for name, dof in dofs.items():
+        if dof.drive and (old := model.dof(name).drive):  # its targets stay
+            gains = replace(old, stiffness=dof.drive.stiffness, damping=dof.drive.damping)
+            dofs[name] = replace(dof, drive=gains)
     return model.with_dofs(dofs)

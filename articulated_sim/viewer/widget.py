@@ -161,7 +161,7 @@ class Viewer(Panel):
 
     def show(self, *layers: str) -> None:
         """Switch on "visual", "collision", "frames", "joints", "inertia", "mass", "tendons",
-        "contacts", "trace" or "charts"."""
+        "contacts", "lidar", "cameras", "trace" or "charts"."""
         self._switch(layers, on=True)
 
     def hide(self, *layers: str) -> None:

@@ -150,3 +150,19 @@ def test_saving_names_the_parts_that_are_left_out(tmp_path):
     builder.add_link(["plate", "left_post", "right_post", "crank", "rocker"])
     (finding,) = builder.save(tmp_path / "m.json")
     assert (finding.code, finding.subject) == ("part_left_out", "coupler")
+
+
+@pytest.mark.parametrize("name", ["slide.json", "slide.urdf", "slide.unity.json"])
+def test_a_saved_mechanism_reopens_and_only_its_tuned_gains_follow_its_masses(tmp_path, name):
+    builder = asim.Builder("four_bar_parts")
+    for part in "crank", "rocker":
+        builder.set_drive(builder.add_joint("prismatic", None, part, asim.Frame(), name=f"{part}s"))
+    builder.set_mass(density=1000)
+    by_hand = asim.Drive(stiffness=50, damping=5)
+    builder.edit(lambda model: model.with_dof("rockers", drive=by_hand))
+    builder.save(tmp_path / name)
+    reopened = asim.Builder(tmp_path / name)
+    reopened.set_mass(density=3000)
+    before, after = (x.model.dof("cranks").drive.stiffness for x in (builder, reopened))
+    assert after == pytest.approx(3 * before)
+    assert reopened.model.dof("rockers").drive.stiffness == 50

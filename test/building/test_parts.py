@@ -58,3 +58,13 @@ def test_a_bad_file_is_named_with_its_cure(tmp_path, name, content, message):
         (tmp_path / name).write_bytes(content)
     with pytest.raises(asim.ModelError, match=f"(?=.*{name})(?=.*({message}))"):
         read_parts([tmp_path / name])
+
+
+@pytest.mark.parametrize(("unit", "codes"), [(None, ["unit_assumed"]), ("mm", []), ("m", [])])
+def test_a_small_part_with_no_unit_is_a_finding_that_stays_with_the_model(tmp_path, unit, codes):
+    brick((0, 0, 0), (20, 10, 5)).export(tmp_path / "pin.stl")
+    builder = asim.Builder(tmp_path, unit=unit)
+    assert [finding.code for finding in builder.findings] == codes
+    builder.set_mass("pin", density="steel")
+    builder.save(tmp_path / "pin.json")
+    assert [finding.code for finding in asim.load(tmp_path / "pin.json").findings] == codes

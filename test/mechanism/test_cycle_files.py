@@ -29,7 +29,7 @@ def read(tmp_path, mechanism):
     [
         ("time,crank [deg]\n0,0\n0.5,1000.5\n1,2001\n", "utf-8"),
         ("Time (s);Crank (°)\r\n0;0\r\n0,5;1.000,5\r\n1;2.001\r\n;\r\n", "utf-8"),
-        ("Prüflauf\ntime;crank [deg];Für\n0;0;é\n0,5;1000,5;é\n1;2001;é\n", "cp1252"),
+        ("Prüflauf\ntime;crank [deg]\n0;0\n0,5;1000,5\n1;2001\n", "cp1252"),
         (
             "sep=;\nMy cycle;;\n\nt [ms];crank.position [deg];\n0;0;\n500;1 000,5;\n1000;2001;\n",
             "utf-8-sig",
@@ -71,6 +71,12 @@ def test_a_title_in_an_unknown_code_page_is_refused(tmp_path):
 def test_a_unit_that_is_not_unicode_is_refused(read, header):
     with pytest.raises(asim.ModelError, match="Save it as CSV UTF-8"):
         read(f"{header}\n0;0\n1;1\n", "cp1252")
+
+
+def test_remarks_that_are_not_unicode_are_only_an_unused_column(read):
+    cycle = read("time;crank [deg];Für\n0;0;é\n1;90;é\n2;180;é\n", "cp1252")
+    assert_allclose(cycle.positions["crank"], np.radians([0, 90, 180]))
+    assert [finding.code for finding in cycle.findings] == ["column_unused"]
 
 
 def test_a_table_over_the_limit_is_refused_before_it_is_split(read):

@@ -1,8 +1,14 @@
 import math
 
+import numpy as np
+
 import articulated_sim as asim
 
 RED_PAINT = (0.9, 0.05, 0.05, 1.0)
+# An image that is red at its upper left, green at its upper right, and blue below.
+QUARTERS = np.kron([[(255, 0, 0), (0, 255, 0)], [(0, 0, 255)] * 2], np.ones((16, 16, 1))).astype(
+    "u1"
+)
 AWKWARD = '<script>window.hacked = 1</script><img src=x onerror="window.hacked = 1"> $x$'
 
 
@@ -52,3 +58,31 @@ def short_coupler():
         pin("far", "coupler", "rocker", 2 * third, parent_frame=tip, child_frame=tip),
     ]
     return asim.Model("short", links, joints)
+
+
+def watcher():
+    """A lidar and a camera on a turntable, 2 m before a red wall."""
+    ball = asim.Shape(asim.Sphere(0.3))
+    head = asim.Link("head", inertia=asim.solid_inertia([ball], mass=1), visuals=[ball])
+    face = asim.Shape(asim.Box((0.2, 3, 1)), frame=asim.Frame((2.1, 0, 0)), color=RED_PAINT)
+    links = [head, asim.Link("wall", visuals=[face], kinematic=True)]
+    model = asim.Model("watcher", links, [asim.Joint("turn", "revolute", None, "head")])
+    fan = asim.Lidar("fan", "head", samples=9, angle_min=-0.5, angle_max=0.5)
+    return model.adding(fan, asim.Camera("eye", "head"))
+
+
+def slide_parts(folder):
+    """A rail of 500 mm and a shoe of 80 x 60 x 40 mm, which in steel is 1.5072 kg."""
+    import trimesh
+
+    folder.mkdir(exist_ok=True)
+    trimesh.creation.box(bounds=[(0, -10, 0), (500, 10, 20)]).export(folder / "rail.stl")
+    trimesh.creation.box(bounds=[(20, -30, 20), (100, 30, 60)]).export(folder / "shoe.stl")
+    return asim.Builder(folder, unit="mm")
+
+
+def join_slide(builder):
+    builder.add_joint("prismatic", "rail", "shoe", builder.snap("rail", (0.25, -0.01, 0.02)))
+    builder.set_mass(density="steel")
+    builder.set_drive("shoe_joint", limit=asim.Limit(0, 0.4))
+    return builder

@@ -59,6 +59,12 @@ def test_a_limited_slide_is_a_dotted_line_and_both_anchors_show():
     assert anchors == {None: (0, 0, 1.5), "rod": (0.2, 0, 0)}
 
 
+def test_a_slide_s_range_starts_at_the_part_that_slides_wherever_its_anchor_is():
+    model = rod(limit=asim.Limit(0, 0.4)).with_joint("hinge", type="prismatic", axis=(1, 0, 0))
+    (line,) = gizmo(model, Line, style="dotted")
+    assert_allclose(line.points, [(0.5, 0, 1.5), (0.9, 0, 1.5)])
+
+
 @pytest.mark.parametrize("kind", list(asim.JointType))
 def test_each_turning_axis_of_any_joint_has_a_disc(kind):
     joint = asim.Joint("j", kind, None, "rod")

@@ -193,6 +193,30 @@ def test_a_bad_edit_is_refused_and_changes_nothing(typed):
     assert (viewer.model, control(viewer, "Mass").value) == (rod(), "2")
 
 
+@pytest.mark.parametrize(
+    ("typed", "limits"),
+    [("0,4", None), ("-0,5 1", None), ("1 0", None), ("0, 4", (0, 4)), ("(0.5,1.5)", (0.5, 1.5))],
+)
+def test_limits_that_are_ambiguous_or_the_wrong_way_round_are_refused(typed, limits):
+    viewer = asim.Viewer(rod(limit=asim.Limit(-2, 2)), tab="Inspect")
+    viewer.bench.select("joint", "hinge")
+    control(viewer, "Limits").value = typed
+    assert viewer.model.dof("hinge").limit == asim.Limit(*limits or (-2, 2))
+    assert bool(viewer.bench.error) == (limits is None)
+
+
+@pytest.mark.parametrize("tabs", [[], ["Build"]])
+def test_tuned_gains_follow_a_mass_whichever_tabs_were_opened(tabs):
+    viewer = asim.Viewer(model := asim.with_drives(rod()))
+    for tab in *tabs, "Inspect":
+        viewer.open_tab(tab)
+    viewer.bench.select("link", "rod")
+    for mass in 4, 8:
+        control(viewer, "Mass").value = str(mass)
+        gains = (x.dof("hinge").drive.stiffness for x in (viewer.model, model))
+        assert next(gains) == approx(mass / 2 * next(gains))
+
+
 def test_a_page_replaces_a_file_only_when_told_twice(tmp_path):
     (path := tmp_path / "notes.html").write_text("mine")
     viewer = asim.Viewer(rod(), tab="Share")
@@ -208,7 +232,7 @@ def test_a_page_replaces_a_file_only_when_told_twice(tmp_path):
 def test_every_tab_follows_a_new_model_and_closing_leaves_no_widget():
     viewer = asim.Viewer(asim.load("arm"), show=["collision", "charts", "mass", "trace"])
     viewer.bench.select("joint", "elbow")
-    for title in "Reach", "Gains", "Inspect", "Share":
+    for title in "Reach", "Gains", "Inspect", "Size", "Share":
         viewer.open_tab(title)
     for model in short_coupler(), asim.Model("one", [asim.Link("a")]), rod():
         viewer.model = model

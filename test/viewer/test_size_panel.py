@@ -2,11 +2,14 @@ import dataclasses
 import math
 import re
 
+import ipywidgets
 import numpy as np
 import pytest
+from viewer.samples import rod, short_coupler
+from viewer.test_panels import control, text
 
 import articulated_sim as asim
-from articulated_sim.mechanism import Cycle, Load, Payload
+from articulated_sim.mechanism import Cycle, Load, Motor, Payload
 from articulated_sim.viewer.bench.pointer import Pointer
 from articulated_sim.viewer.scene.marks import Line
 from articulated_sim.viewer.size.sweep import sweep
@@ -35,7 +38,7 @@ def accelerating(rate=3.0):
 
 
 def cells(panel):
-    return re.findall(r"<td>(.*?)</td>", panel._table.value)
+    return re.findall(r"<td(?: class=[^>]*)?>(.*?)</td>", panel._table.value)
 
 
 def arrows(viewer):
@@ -45,11 +48,14 @@ def arrows(viewer):
 def test_the_table_has_peak_rms_and_external_and_only_its_button_fills_hold(viewer):
     panel, peak = viewer.panel("Size"), f"{MASS * (G + 3) + 5:.4g}"
     panel.run(accelerating(), loads=Load("car", force=(0, 0, -5)))
-    assert cells(panel) == ["lift", peak, peak, "-", "5", "N"]
+    assert cells(panel) == ["lift", peak, peak, "-", "5", "N", "0.375 m", "1.5 m/s"]
     panel.hold()
-    assert cells(panel) == ["lift", peak, peak, f"{MASS * G + 5:.4g}", "5", "N"]
+    assert cells(panel)[:6] == ["lift", peak, peak, f"{MASS * G + 5:.4g}", "5", "N"]
     panel.run(loads=Payload("car", 1))
-    assert cells(panel)[1:4:2] == [f"{(MASS + 1) * (G + 3):.4g}", f"{MASS * G + 5:.4g}"]
+    assert cells(panel)[1:4:2] == [f"{(MASS + 1) * (G + 3):.4g}", "-"]
+    panel.hold()
+    viewer.jog({"lift": 0.5})
+    assert cells(panel)[3] == "-"
 
 
 def test_the_result_stays_when_the_model_moves_or_changes(viewer):
@@ -74,9 +80,9 @@ def test_arrows_follow_the_cycle_and_a_click_selects_the_series(viewer):
     assert lift.color != bolt.color
     assert bolt.tip.startswith(f"<b>bolt: {MASS / 4 * (G + 3):.4g} N")
 
-    assert len(panel.below.children) == 1
+    assert len(panel._plots.children) == 1
     viewer.bench.point(Pointer("click", np.zeros(3), np.ones(3), key=bolt.key))
-    drives, bearings = panel.below.children
+    drives, bearings = panel._plots.children
     levels, lines = bearings.figure.marks
     assert lines.y.shape == (2, 11)
     np.testing.assert_allclose(levels.y, MASS / 4 * (G + 3))
@@ -112,7 +118,7 @@ def test_it_names_the_parts_that_do_not_count():
 
 def test_the_sweep_turns_a_crank_once():
     mechanism = asim.Mechanism(asim.load("four_bar"))
-    first, last = sweep(mechanism, travel=1)
+    first, last = sweep(mechanism).positions
     assert last["crank"] - first["crank"] == pytest.approx(math.tau)
 
 
@@ -123,3 +129,62 @@ def test_the_sweep_can_be_run_on_the_examples(example):
     assert set(sizing.drives) == set(viewer.bench.mechanism.driven)
     assert all(np.ptp(drive.positions) > 0.01 for drive in sizing.drives.values())
     viewer.close()
+
+
+@pytest.mark.parametrize(
+    ("model", "highest"),
+    [
+        (rod(limit=asim.Limit(0, 10)), 8),
+        (short_coupler(), 0.2 * math.pi / 3 + 0.8 * math.acos(1 / 4)),
+    ],
+)
+def test_the_sweep_goes_four_fifths_of_the_way_to_a_limit_or_a_dead_point(model, highest):
+    stops, findings = sweep(asim.Mechanism(model))
+    assert max(max(stop.values()) for stop in stops) == pytest.approx(highest, abs=2e-3)
+    assert not findings
+
+
+def test_a_stroke_with_no_limit_is_a_finding_and_does_not_depend_on_the_view(viewer):
+    viewer.model = viewer.model.with_dof("lift", limit=asim.Limit())
+    first = viewer.panel("Size").run()
+    viewer.jog({"lift": 50})
+    viewer.fit()
+    assert viewer.panel("Size").run().drives["lift"].peak == first.drives["lift"].peak
+    assert [finding.code for finding in first.findings] == ["stroke_assumed"]
+
+
+def test_a_motor_is_named_follows_a_renamed_joint_and_can_be_cleared(viewer):
+    panel = viewer.panel("Size")
+    panel.run(motors={"lift": Motor(5, name="<i>weak")})
+    assert "Motor: &lt;i&gt;weak" in text(panel.below)
+    viewer.bench.builder.rename_joint("lift", "hoist")
+    assert not panel.run().drives["hoist"].verdict.fits
+    control(panel, "Motor", ipywidgets.Dropdown).index = 0
+    assert panel.sizing.drives["hoist"].verdict is None
+
+
+def test_a_motor_that_is_half_typed_has_no_verdict(viewer):
+    panel = viewer.panel("Size")
+    panel.run(accelerating())
+    control(panel, "Motor", ipywidgets.Dropdown).value = "enter a motor"
+    control(panel, "Peak torque").value = "1"
+    assert "No verdict. The drive slides, and the motor turns" in text(panel.below)
+    control(panel, "Screw lead").value = "10"
+    torque = MASS * (G + 3) * 0.01 / math.tau
+    assert panel.sizing.drives["lift"].verdict.margin == pytest.approx(1 - torque)
+    assert "Not checked: speed, RMS effort." in text(panel.below)
+    control(panel, "Peak torque").value = "1,5"
+    assert panel.sizing.drives["lift"].verdict is None
+
+
+def test_one_drive_can_have_a_motor_of_its_own():
+    panel = asim.Viewer(asim.load("double_pendulum")).open_tab("Size")
+    first, second = panel.run(Cycle([0, 1], {panel.bench.model.dof_names[0]: [0, 0.1]})).drives
+    control(panel, "Motor", ipywidgets.Dropdown).value = "enter a motor"
+    control(panel, "Peak torque").value = "7"
+    control(panel, "Drive", ipywidgets.Dropdown).value = second
+    control(panel, "The same", ipywidgets.Checkbox).value = False
+    control(panel, "Peak torque").value = "3"
+    assert [x.verdict.motor.max_effort for x in panel.sizing.drives.values()] == [7, 3]
+    control(panel, "Drive", ipywidgets.Dropdown).value = first
+    assert control(panel, "Peak torque").value == "7"

@@ -75,7 +75,7 @@ class _Table:
         foreign = not all(name.isascii() for name in self._mechanism.model.dof_names)
         for index, text in enumerate(sheet.header.cells):
             title, below = self._titles.read(text), "".join(units[index : index + 1])
-            if UNREADABLE in text + below and (title or foreign or self._titles.nearest(text)):
+            if UNREADABLE in text + below and (title or foreign or self._may_be_known(text)):
                 raise InputError(
                     f"It is not Unicode, so the title or unit of {text!r} cannot be read. "
                     "Save it as CSV UTF-8."
@@ -101,6 +101,10 @@ class _Table:
             message = "This column names no joint axis, and is not used."
             self.note("column_unused", Severity.WARNING, text, message)
         return {index: title for index, title in used.items() if title.quantity != "result"}
+
+    def _may_be_known(self, text: str) -> bool:
+        """What cannot be read is most often the sign of a unit."""
+        return bool(self._titles.nearest(text) or self._titles.read(text.replace(UNREADABLE, "°")))
 
     def _without_followers(self, used: dict[int, Title]) -> dict[int, Title]:
         """Drop the axes that follow from the drives, as in a recording of the whole mechanism."""

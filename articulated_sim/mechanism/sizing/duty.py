@@ -65,7 +65,9 @@ class Duty(NamedTuple):
 def checks(verdict: Verdict, *, turns: bool) -> list[tuple[str, str, str, str]]:
     """Return what a verdict rests on: rows of a check, the need, the motor's bound, the margin."""
     motor, shaft, margins = verdict.motor, Shaft.of(verdict.motor, turns=turns), verdict.margins
-    speed, effort = Duty.of(verdict).worst
+    cycle = np.abs([verdict.speeds, verdict.efforts])
+    speed, effort = cycle[:, motor.usages(*cycle)[list(Bound).index(Bound.CURVE)].argmax()]
+    effort *= effort > 1e-4 * cycle[1].max()
 
     def efforts(*values: float) -> list[str]:
         return [f"{figure(value)} {shaft.effort}" for value in values]

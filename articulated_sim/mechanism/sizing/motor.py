@@ -102,10 +102,10 @@ class Motor:
 
     def usage(self, speeds: ArrayLike, efforts: ArrayLike) -> Array:
         """Return how far out points lie: 1 on the envelope, and 0.5 half way there from rest."""
-        return self._usages(np.abs(speeds), np.abs(efforts)).max(axis=0)
+        return self.usages(np.abs(speeds), np.abs(efforts)).max(axis=0)
 
-    def _usages(self, speeds: Array, efforts: Array) -> Array:
-        """The usage of each bound, in the order of `Bound`."""
+    def usages(self, speeds: Array, efforts: Array) -> Array:
+        """Return the usage of each bound but the RMS, in the order of `Bound`."""
         on_curve = np.zeros_like(speeds, float)
         if self.curve:
             corners = np.array([(0, self.curve[0][1]), *self.curve, (self.curve[-1][0], 0)])
@@ -122,7 +122,7 @@ class Motor:
         )
 
     def _worst_usages(self, speeds: Array, efforts: Array, rms: float) -> list[float]:
-        peaks = self._usages(abs(speeds), abs(efforts)).max(axis=1)
+        peaks = self.usages(abs(speeds), abs(efforts)).max(axis=1)
         return [*peaks.tolist(), rms / self.rated_effort]
 
     def judge(

@@ -84,7 +84,7 @@ def size(
     sizing = recorder.sizing()
     return replace(
         sizing,
-        conditions=(*_motion(cycle, sizing), *sizing.conditions),
+        conditions=(*sizing.conditions, *_motion(cycle, sizing)),
         findings=(*cycle.findings, *skipped, *sizing.findings),
     )
 

@@ -1,6 +1,14 @@
 // Paints the marks of marks.py on a 2D canvas over the model, and finds the one under a pointer.
 
 const DASHES = { solid: [], dashed: [5, 4], dotted: [0.01, 6] };
+const MOST_RAYS = 90;
+
+function fromBase64(encoded) {
+  const text = atob(encoded);
+  const bytes = new Uint8Array(text.length);
+  for (let i = 0; i < text.length; i++) bytes[i] = text.charCodeAt(i);
+  return bytes.buffer;
+}
 
 class Overlay {
   constructor(canvas, rig) {
@@ -34,10 +42,27 @@ class Overlay {
       pen.save();
       pen.fillStyle = pen.strokeStyle = mark.color === "ink" ? this.ink : mark.color;
       if (mark.kind === "dot") this.dot(mark, ...pixels[0]);
+      else if (mark.kind === "rays") this.rays(mark, positions[0], pixels[0], width, height);
       else this.line(mark, pixels);
       pen.restore();
       this.painted.push({ mark, pixels, position: positions.at(-1) });
     }
+  }
+
+  // Every hit is a speck. Only some have their ray drawn, or the rays would hide the scene.
+  rays({ hits }, origin, start, width, height) {
+    const { pen, rig } = this;
+    const points = new Float32Array(fromBase64(hits));
+    const [lines, every] = [new Path2D(), Math.ceil(points.length / 3 / MOST_RAYS)];
+    for (let i = 0; 3 * i < points.length; i++) {
+      const pixel = rig.project(rig.vector(points, 3 * i).add(origin), width, height);
+      if (!pixel) continue;
+      pen.fillRect(pixel[0] - 1, pixel[1] - 1, 2.5, 2.5);
+      if (i % every) continue;
+      lines.moveTo(...start);
+      lines.lineTo(...pixel);
+    }
+    Object.assign(pen, { globalAlpha: 0.22, lineWidth: 1, lineCap: "butt" }).stroke(lines);
   }
 
   line({ width = 2, style = "solid", fill, arrow }, pixels) {

@@ -10,11 +10,7 @@ const byId = (id) => document.getElementById(id);
 
 function readRecording() {
   return JSON.parse(byId("recording").textContent, (_, value) => {
-    if (!value?.dtype) return value;
-    const text = atob(value.base64);
-    const bytes = new Uint8Array(text.length);
-    for (let i = 0; i < text.length; i++) bytes[i] = text.charCodeAt(i);
-    return new ARRAYS[value.dtype](bytes.buffer);
+    return value?.dtype ? new ARRAYS[value.dtype](fromBase64(value.base64)) : value;
   });
 }
 

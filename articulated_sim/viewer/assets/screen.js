@@ -30,13 +30,19 @@ class Screen {
 
   paint(marks) {
     this.overlay.paint(marks);
-    const captions = marks.filter((mark) => mark.kind === "caption");
+    const captions = marks.filter((mark) => mark.kind === "caption" || mark.kind === "picture");
     for (const unused of this.captions.splice(captions.length)) unused.remove();
-    captions.forEach(({ text, corner, color, tip }, index) => {
+    captions.forEach(({ text, corner, color = "ink", tip, uri }, index) => {
       const box = (this.corners[corner] ??= element(this.parent, "div", `asim-corner ${corner}`));
       const caption = (this.captions[index] ??= element(box, "div", "asim-caption"));
       if (caption.parentNode !== box) box.append(caption);
-      if (caption.textContent !== text) caption.textContent = text;
+      if (!caption.firstChild) caption.append("");
+      if (caption.firstChild.data !== text) caption.firstChild.data = text;
+      if (!uri) caption.querySelector("img")?.remove();
+      if (uri) {
+        const image = caption.querySelector("img") ?? element(caption, "img", "asim-picture");
+        if (image.src !== uri) image.src = uri;
+      }
       caption.style.color = color === "ink" ? "" : color;
       caption.onpointermove = (event) => this.showTip(tip, this.pixel(event));
       caption.onpointerleave = () => this.showTip();

@@ -15,6 +15,7 @@ from articulated_sim.model.rotations import Array
 from articulated_sim.runtime.interface import Live
 from articulated_sim.runtime.touches import Touches
 from articulated_sim.viewer.bench.worlds import worlds_of
+from articulated_sim.viewer.scene.marks import Picture, Rays
 
 MOST_FRAMES = 3600  # two minutes of play
 
@@ -36,6 +37,7 @@ class State:
     touches: Touches | None = None
     unconverged_steps: int = 0
     other_worlds: Array | None = None
+    sensed: tuple[Rays | Picture, ...] = ()
 
     @property
     def drawn_poses(self) -> Array:

@@ -7,6 +7,7 @@ import logging
 import math
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import Any
 
 from articulated_sim.engine.simulation import Simulation
@@ -16,6 +17,7 @@ from articulated_sim.runtime.runner import Runner
 from articulated_sim.viewer._toolkit import traitlets
 from articulated_sim.viewer.bench.backlog import Backlog
 from articulated_sim.viewer.bench.history import History, State
+from articulated_sim.viewer.bench.sensing import Lookout
 
 FRAME_TIME = 1 / 30
 # Each widget that changes is a message of its own, so numbers and charts keep a slower beat [s].
@@ -41,6 +43,7 @@ class Playback(traitlets.HasTraits):
         error: Why the last action or frame failed, or "".
         history: What has been shown.
         backlog: How far the browser is behind.
+        lookout: Says which sensors are read for each state.
         skipping: Whether the frame in hand is only recorded, since the browser is behind.
     """
 
@@ -53,7 +56,7 @@ class Playback(traitlets.HasTraits):
     def __init__(self, live: Live, *, follows: bool) -> None:
         super().__init__()
         self.live, self.follows, self.history = live, follows, History()
-        self.backlog, self.skipping = Backlog(), False
+        self.backlog, self.skipping, self.lookout = Backlog(), False, Lookout()
         self._loop = _running_loop()
         self._cursor: float | None = None  # the time on show, if that is in the history
         self._borrowed = False  # whether the history was given, rather than played
@@ -239,7 +242,8 @@ class Playback(traitlets.HasTraits):
         if self._borrowed:
             self.history, self._borrowed = History(), False
         self._cursor = None
-        self.history.add(state := State.of(self.live, self.sim))
+        state = replace(State.of(self.live, self.sim), sensed=self.lookout.look(self.sim))
+        self.history.add(state)
         return state
 
     @contextmanager

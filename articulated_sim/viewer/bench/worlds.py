@@ -79,7 +79,7 @@ class BatchPlant:
         rows = limits.lower, limits.upper, limits.max_velocity, limits.max_effort
         return np.array([row[self.worlds[0]] for row in rows], float)
 
-    def apply(self, dofs: Indices, values: Array) -> None:
+    def apply(self, dofs: Indices, values: Array, spans: Array | None = None) -> None:
         batch = self.batch
         for array, row in zip(
             (batch.targets, batch.target_velocities, batch.applied_efforts), values, strict=True

@@ -76,7 +76,8 @@ class JointsPanel(Panel):
         }
         self._show(all_at_once=True)
         speeds, places = list(self._speeds.values()), list(self.sliders.values())
-        parts = [heading("Target speeds"), *speeds, heading("Positions")] * bool(speeds) + places
+        above = [heading("Target speeds"), *speeds, heading("Positions")] if speeds else []
+        parts = above + places
         self.fill(self._switches, *parts, self._others, self._status, sliders=speeds + places)
 
     def _speed_slider(self, axis: Axis) -> ipywidgets.FloatSlider:

@@ -8,14 +8,15 @@ from functools import partial
 from articulated_sim.errors import UnknownNameError
 from articulated_sim.viewer._toolkit import ipywidgets
 from articulated_sim.viewer.bench.axes import outermost_link
+from articulated_sim.viewer.bench.sensing import KINDS, has_sensors
 from articulated_sim.viewer.bench.trail import Trail
 from articulated_sim.viewer.bench.workbench import Source, Workbench
 from articulated_sim.viewer.bench.worlds import worlds_of
-from articulated_sim.viewer.panels.base import Panel, row
+from articulated_sim.viewer.panels.base import Panel, row, show_if
 from articulated_sim.viewer.scene import layers
 from articulated_sim.viewer.scene.arrows import contact_arrows
 from articulated_sim.viewer.scene.gizmos import joint_gizmo
-from articulated_sim.viewer.scene.marks import BLUE, Dot, Mark, Tint
+from articulated_sim.viewer.scene.marks import BLUE, Dot, Mark, Rays, Tint
 
 _LAYERS = {
     "visual": "The shapes to draw",
@@ -26,6 +27,8 @@ _LAYERS = {
     "mass": "Centres of mass, and the centre of gravity",
     "tendons": "Tendons and distance joints",
     "contacts": "The forces at the points of contact",
+    "lidar": "Each lidar's rays, and what they hit",
+    "cameras": "What each camera sees",
     "trace": "The path of the selected link, or else of the outermost",
 }
 
@@ -38,7 +41,9 @@ class LayersPanel(Panel):
         self._switches = {
             name: self.on_change(
                 ipywidgets.ToggleButton(
-                    name in ("visual", "tendons"), description=name.capitalize(), tooltip=tip
+                    name in ("visual", "tendons", "lidar"),
+                    description=name.capitalize(),
+                    tooltip=tip,
                 ),
                 lambda _: self._draw(),
             )
@@ -63,9 +68,16 @@ class LayersPanel(Panel):
         bench = self.bench
         shown = {name for name, switch in self._switches.items() if switch.value}
         has_tendons = any(layers.tendons(bench.model))
-        self._switches["tendons"].layout.display = None if has_tendons else "none"
-        has_contacts = bench.sim and bench.model.contact
-        self._switches["contacts"].layout.display = None if has_contacts else "none"
+        show_if(self._switches["tendons"], has_tendons)
+        show_if(self._switches["contacts"], bool(bench.sim and bench.model.contact))
+        sensing = {layer for layer in KINDS if bench.sim and has_sensors(bench.model, layer)}
+        for layer in KINDS:
+            show_if(self._switches[layer], layer in sensing)
+        if (sensing := sensing & shown) != bench.lookout.layers:
+            bench.lookout.layers = sensing
+            if not bench.replaying:
+                bench.redraw()
+        bench.draw("sensors", partial(_sensed, bench, sensing) if sensing else ())
         bench.shapes = shown & {"visual", "collision"}
         bench.draw("layers", self._marks(shown))
         bench.draw("gravity", partial(_gravity, bench) if "mass" in shown else ())
@@ -104,6 +116,12 @@ class LayersPanel(Panel):
 
 def _contacts(bench: Workbench) -> Iterator[Mark]:
     return contact_arrows(bench.state.touches, longest=0.4 * bench.scene.stage.radius)
+
+
+def _sensed(bench: Workbench, shown: set[str]) -> list[Mark]:
+    return [
+        x for x in bench.state.sensed if ("lidar" if isinstance(x, Rays) else "cameras") in shown
+    ]
 
 
 def _gravity(bench: Workbench) -> Iterator[Mark]:

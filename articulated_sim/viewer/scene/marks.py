@@ -6,6 +6,7 @@ its link with no further message. Colours are CSS colours, or `INK`, which follo
 
 from __future__ import annotations
 
+import base64
 from collections.abc import Iterable, Sequence
 from dataclasses import KW_ONLY, MISSING, dataclass, fields
 from typing import Any, Literal
@@ -98,7 +99,26 @@ class Wake:
     color: str
 
 
-Mark = Dot | Line | Tint | Caption | Wake
+@dataclass(frozen=True, eq=False)
+class Rays:
+    """A scan from a `point` of the world. Its `hits` are measured from there, in float32 (n, 3)."""
+
+    point: ArrayLike
+    hits: np.ndarray
+    color: str
+    link: None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Picture:
+    """An image, given by its data `uri`, in a corner of the view and under a `text`."""
+
+    text: str
+    uri: str
+    corner: str = "bottom-left"
+
+
+Mark = Dot | Line | Tint | Caption | Wake | Rays | Picture
 
 
 def circle(
@@ -122,6 +142,8 @@ def encode(marks: Iterable[Mark], model: Model) -> list[dict[str, Any]]:
             value = getattr(mark, field.name)
             if field.name in ("point", "points"):
                 entry["points"] = np.asarray(value, float).reshape(-1, 3).round(7).tolist()
+            elif field.name == "hits":
+                entry["hits"] = base64.b64encode(value.tobytes()).decode()
             elif field.name == "link":
                 entry["row"] = row(value)
             elif field.name == "links" and value:

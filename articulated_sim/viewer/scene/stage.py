@@ -204,7 +204,7 @@ def _corners(surfaces: Sequence[Surface], frames: Array) -> Array:
 def _tiles(count: int, points: Array) -> Array:
     """Return the offsets of a square grid in which things that span these points keep apart."""
     spans = np.ptp(points, axis=0)
-    pitch = _GAP * np.maximum(spans[:2], 0.6 * spans.max())
+    pitch = _GAP * np.maximum(spans[:2], spans.max())
     rows, columns = np.divmod(np.arange(count), math.ceil(math.sqrt(count)))
     return np.column_stack([columns * pitch[0], rows * pitch[1], np.zeros(count)])
 

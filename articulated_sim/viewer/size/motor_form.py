@@ -39,6 +39,7 @@ class MotorForm(ipywidgets.VBox):
         self._axes = panel.bench.model.dof_names
         self._last_cycle: object = None
         self._drive = panel.on_change(ipywidgets.Dropdown(description="Drive"), on_drive)
+        panel.on_change(self._drive, lambda _: self._show())
         self._source = ipywidgets.Dropdown(description="Motor")
         self._same = ipywidgets.Checkbox(description="The same for all drives", indent=False)
         self._fields = {

@@ -1,6 +1,6 @@
 import pytest
 
-from benchmarks.support.jupyter import chromium, chromium_path, jupyter_lab
+from benchmarks.support.jupyter import PROJECT, chromium, chromium_path, jupyter_lab
 
 
 # While Playwright is open it owns the thread's asyncio loop, so it must not outlive this package.
@@ -14,6 +14,7 @@ def browser(needs):
 @pytest.fixture(scope="package")
 def shared_lab(browser):
     with jupyter_lab(browser) as lab:
+        lab.run((PROJECT / "test/viewer/samples.py").read_text())
         yield lab
 
 

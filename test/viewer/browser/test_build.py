@@ -46,7 +46,7 @@ def test_a_cycle_stays_on_screen_and_a_click_on_an_arrow_selects_its_series(lab)
     lab.press("Run cycle")
     lab.page.locator(".asim-chart svg path.line").first.wait_for(state="attached")
     lab.wait("viewer.bench.state.time > 0 and not viewer.playing")
-    hold = lab.page.locator(".asim-size .asim-table td").nth(3)
+    hold = lab.page.locator(".asim-results .asim-table td").nth(3)
     assert hold.inner_text() == "-"
     lab.press("Hold")
     lab.until(lambda: hold.inner_text() != "-", "the holding effort")

@@ -2,9 +2,10 @@ import math
 
 import numpy as np
 import pytest
-from viewer.browser.pictures import red_center
-from viewer.samples import AWKWARD, rod
+from viewer.browser.pictures import red_center, red_marks
+from viewer.samples import AWKWARD, rod, watcher
 
+import articulated_sim as asim
 from articulated_sim.cli.main import main
 from articulated_sim.model.poses import tree_poses
 from articulated_sim.viewer.page import save_page
@@ -76,3 +77,20 @@ def test_names_stay_text_in_a_page(tmp_path, open_page):
     assert page.title() == page.inner_text("h1") == AWKWARD
     assert AWKWARD in page.text_content(".asim-findings")
     assert page.evaluate("window.hacked") is None
+
+
+def test_a_page_shows_the_layers_that_the_viewer_showed(tmp_path, open_page):
+    viewer = asim.Viewer(watcher(), show=["collision", "mass", "trace", "cameras"])
+    viewer.sim.set_targets({"turn": 3})
+    viewer.run(0.5)
+    viewer.hide("visual")
+    viewer.save_page(tmp_path / "layers.html")
+    tab = open_page(tmp_path / "layers.html", reduced_motion="reduce")
+    page = tab.page
+    page.get_by_text("eye, depth to 2 m").wait_for()
+    page.locator(".asim-caption", has_text="1 kg").wait_for()
+    assert tab.picture()[..., 3].max() < 255
+    assert red_marks(tab) > 20
+    page.fill("#scrub", "0.5")
+    page.get_by_text("eye, depth to 0 m").wait_for()
+    assert red_marks(tab) == 0

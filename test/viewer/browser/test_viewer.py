@@ -1,17 +1,9 @@
 import math
 
 import numpy as np
-import pytest
 from pytest import approx
 from viewer.browser.pictures import red_center
 from viewer.samples import AWKWARD, on_rod
-
-from benchmarks.support.jupyter import PROJECT
-
-
-@pytest.fixture(scope="module", autouse=True)
-def samples(shared_lab):
-    shared_lab.run((PROJECT / "test/viewer/samples.py").read_text())
 
 
 def rod_is_drawn_at(lab, angle):
@@ -158,6 +150,13 @@ def test_panels_work_alone_and_come_back_after_a_reload(lab):
     lab.wait_for_picture()
     assert rod_is_drawn_at(lab, math.pi)
 
+    canvas = lab.page.locator(".asim-view canvas:not(.asim-overlay)").last
+    sharp = "c => c.width >= 2 * c.closest('.asim-view').clientWidth"
+    lab.until(lambda: canvas.evaluate(sharp), "a sharp picture")
+    # This is what the widgets are sent again after a reconnect.
+    lab.run("viewer.canvas.children[1].send_state(); viewer.canvas.bench.jog({'hinge': 1})")
+    lab.until(lambda: rod_is_drawn_at(lab, 1) and canvas.evaluate(sharp), "a sharp picture")
+
 
 def test_it_still_moves_after_a_slow_start(lab):
     # Each anywidget imports its script from a blob, so this makes the next one take seconds.
@@ -175,3 +174,35 @@ def test_it_still_moves_after_a_slow_start(lab):
     lab.run("viewer.jog({'hinge': 1.0})")
     lab.until(lambda: rod_is_drawn_at(lab, 1.0), "the new pose")
     assert lab.page.evaluate("window.delayed")
+
+
+def test_a_texture_is_drawn_upright_in_each_world_of_a_batch(lab):
+    lab.show("""
+from PIL import Image
+Image.fromarray(QUARTERS).save("skin.png")
+board = asim.Shape(asim.Box((1, 0.1, 1)), frame=asim.Frame((0.5, 0, 0)), texture="skin.png")
+model = rod(limit=asim.Limit(-4, 4)).with_link("rod", visuals=[board])
+batch = asim.Batch(model, worlds=2)
+batch.set_positions([[0], [np.pi]])
+viewer = asim.Viewer(batch)
+viewer.canvas.look_from(-np.pi / 2, 0)
+viewer
+""")
+    box, picture = lab.page.locator(".asim-overlay").bounding_box(), lab.picture()
+    second = lab.value("viewer.bench.scene.stage.tiles[1][0]")
+    places = {(0.25, 1.75): 0, (0.75, 1.75): 1, (0.5, 1.25): 2, (second - 0.25, 1.25): 0}
+    for (x, z), channel in places.items():
+        column, row = np.subtract(lab.pixel((x, -0.05, z)), (box["x"], box["y"])).astype(int)
+        assert picture[row, column, :3].argmax() == channel
+
+
+def test_the_rover_drives_by_its_sliders_and_reset_takes_them_back(lab):
+    lab.show("viewer = asim.Viewer(asim.load('rover')); viewer")
+    for side in "left", "right":
+        slider_handle(lab, f"{side}_wheel [rad/s]").press("End")
+    lab.wait("viewer.sim.target_velocities[-2:].tolist() == [25, 25]")
+    lab.run("viewer.run(1.5)")
+    assert lab.value("viewer.sim.link_velocity('chassis')[0]") == approx(25 * 0.06, rel=0.02)
+    lab.press("Reset")
+    reading = lab.page.locator(".widget-slider", has_text="left_wheel [").locator(".widget-readout")
+    lab.until(lambda: reading.inner_text() == "0.0", "the slider to go back")
