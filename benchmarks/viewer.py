@@ -33,8 +33,9 @@ from benchmarks.support.robots import robot
 x, y = np.meshgrid(*[np.linspace(-4, 4, 81)] * 2, indexing="ij")
 hills = 0.03 * np.sin(3 * x) * np.cos(2.3 * y) + 0.05 * np.hypot(x, y) ** 2 * np.sin(x + y) ** 2
 model = robot("Go2")
+angles = {"hip": 0.0, "thigh": 0.8, "calf": -1.5}
 for name in model.dof_names[6:]:
-    model = model.with_dof(name, position={"hip": 0, "thigh": 0.8, "calf": -1.5}[name.split("_")[1]])
+    model = model.with_dof(name, position=angles[name.split("_")[1]])
 above = asim.Frame((0.1, 0, 0.15))
 lidar = asim.Lidar("lidar", "base", frame=above, rate=10, elevations=np.linspace(-0.5, 0, 16))
 model = asim.with_ground(model, terrain=asim.HeightField(hills)).adding(lidar)

@@ -19,7 +19,7 @@ SERIES_COLORS = (BLUE, ORANGE, GREEN, PURPLE, RED, "#0ea5b7", "#d6409f", "#a18a1
 
 
 class Curve(NamedTuple):
-    """A line through the points `x`, `y`, with its `name` in the legend. NaN leaves a gap."""
+    """A line through the points `x`, `y`, with its `name` in the legend."""
 
     name: str
     x: Any

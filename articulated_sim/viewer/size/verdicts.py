@@ -90,10 +90,10 @@ def plot_duty(chart: Chart, verdict: Verdict, drive: str, *, turns: bool) -> Non
     usage = motor.usage(*duty.cycle)
     count = len(usage)
     kept = np.union1d(np.arange(0, count, math.ceil(count / _MOST_POINTS)), [usage.argmax()])
-    edge = np.where((duty.edge <= duty.view[:, None]).all(axis=0), duty.edge, np.nan)
+    edge = duty.edge[:, (duty.edge <= duty.view[:, None]).all(axis=0)]
     hot = verdict.margins.get(Bound.RMS, 0) < -1e-9
     curves = [
-        Curve("motor", *scale * edge, GREEN),
+        *[Curve("motor", *scale * edge, GREEN)] * bool(edge.size),
         Curve("cycle", *scale * duty.cycle[:, kept], RED if usage.max() > 1 + 1e-9 else BLUE),
         Curve("RMS", [0, right], [verdict.rms] * 2, RED if hot else ORANGE, dashed=True),
     ]
