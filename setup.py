@@ -35,12 +35,14 @@ EXTRAS = {
     "gym": ["gymnasium>=1.1"],
     "heightmap": ["pillow>=9.1"],
     "mcp": ["mcp>=2.3"],
+    "mjcf": ["mujoco>=4.2"],
     "notebook": [
         *("ipywidgets>=8.1", "pythreejs==2.4.2", "anywidget>=0.9.13", "bqplot>=0.13.1"),
         *("matplotlib>=3.7", "pillow>=9.1"),  # for reports and textures
     ],
     "plot": ["matplotlib>=3.7"],
     "record": ["mcap>=1.6", "rosbags>=0.11"],
+    "textures": ["pillow>=9.1"],
     "usd": ["usd-core>=25.5.1"],
 }
 TEST = [
@@ -58,7 +60,6 @@ TEST = [
     "mypy",
     "types-tqdm",
     "import-linter>=2.18",
-    "mujoco",
     "pin",
     "coal",
     "dask[distributed]",
@@ -114,5 +115,10 @@ setup(
         "trimesh>=4.11",
         "ruckig>=0.19.4",
     ],
-    extras_require={**EXTRAS, "ros": ROS_WHEELS, "test": TEST, "benchmark": [*TEST, "pybullet"]},
+    extras_require={
+        **EXTRAS,
+        "ros": ROS_WHEELS,
+        "test": TEST,
+        "benchmark": [*TEST, "pybullet", "gymnasium[mujoco]"],
+    },
 )

@@ -15,7 +15,7 @@ from collections.abc import Sequence
 from articulated_sim import __version__
 from articulated_sim.cli.failures import WRONG_CALL, guarded
 
-COMMANDS = ("run", "check", "convert", "size", "node", "bridge", "mcp")
+COMMANDS = ("run", "check", "convert", "size", "identify", "excite", "node", "bridge", "mcp")
 
 
 def main(argv: Sequence[str] | None = None) -> int:

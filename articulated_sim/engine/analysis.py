@@ -10,16 +10,17 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from articulated_sim.engine.inputs import Mask
+from articulated_sim.engine.sensing.gauges import Gauge
 from articulated_sim.engine.settings import Settings
 from articulated_sim.engine.tables import pursuit
 from articulated_sim.engine.tables.records import FROZEN, IMPLIED, MOVED, TREE
-from articulated_sim.engine.worlds import linearisation, links, wrenches
+from articulated_sim.engine.worlds import axes, differentiation, linearisation, links, wrenches
 from articulated_sim.engine.worlds.settling import WIDEST_MISFIT, settle_first
 from articulated_sim.engine.worlds.world import World
 from articulated_sim.model.model import Model
 from articulated_sim.model.rotations import Array
 
-__all__ = ["IMPLIED", "WIDEST_MISFIT", "Multibody"]
+__all__ = ["IMPLIED", "WIDEST_MISFIT", "Gauge", "Multibody"]
 
 _AT_REST = 1e-9  # of the fastest axis's rate: round-off, in an axis that does not move
 
@@ -105,7 +106,7 @@ class Multibody:
 
     def carriers(self, link: int) -> Mask:
         """Return the coordinates of the tree between the world and a link."""
-        return self._world.layout.support[0][:, link] != 0
+        return self._world.layout.support[0][self._world.layout.link_bodies[link]] != 0
 
     # Rows
 
@@ -118,6 +119,23 @@ class Multibody:
     def rate_jacobians(self, positions: Array) -> tuple[Array, Array]:
         """Return the maps to the rates that laws act on: from the tree, and each from its own."""
         return linearisation.linearise(self._set(positions))[1:]
+
+    def independent_axes(self, preference: ArrayLike) -> list[int]:
+        """Return as many coordinates as it has freedoms at `start`, by a factor for each axis."""
+        return axes.independent_axes(self._set(self.start), None, preference)
+
+    def freedoms(self, positions: Array) -> Array:
+        """Return an orthonormal basis of the velocities that the rows allow, as columns."""
+        return axes.freedoms(self._set(positions))
+
+    def regressor(self, positions: Array, velocities: Array, accelerations: Array) -> Array:
+        """Return `Simulation.inertial_regressor` for a motion of the `public` axes, as a view."""
+        world = self._world
+        run, given, result = differentiation.query(world, "inertial_regressor")
+        world.positions[: self.public], world.velocities[: self.public] = positions, velocities
+        given[:] = accelerations
+        run()
+        return result
 
     # Closure. A pursuit is a pose, with the way that it came by and the report of its last move.
 
@@ -149,13 +167,9 @@ class Multibody:
         """Return the direction of a pursuit's last stride, as a writable view."""
         return state[pursuit.HEADING, : self.count]
 
-    def iterations_in(self, state: Array) -> int:
-        return int(state[pursuit.REPORT, pursuit.ITERATIONS])
-
-    def obstacles_in(self, state: Array) -> tuple[int, int]:
-        """Return the coordinate whose limit stopped a pursuit and the row most open, or -1."""
-        report = state[pursuit.REPORT]
-        return int(report[pursuit.AT_LIMIT]), int(report[pursuit.WIDEST])
+    def report_in(self, state: Array) -> list[int]:
+        """Return its Newton steps, the coordinate at a limit and the row most open; -1 is none."""
+        return state[pursuit.REPORT, pursuit.ITERATIONS : pursuit.WIDEST + 1].astype(int).tolist()
 
     # Wrenches, in the state that `accelerate` laid out
 

@@ -9,13 +9,16 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from articulated_sim.engine import inputs
-from articulated_sim.engine.calls.rollouts import checked_tape
+from articulated_sim.engine.calls.rollouts import OUTPUTS, QUERIES, checked_tape
+from articulated_sim.engine.derivatives import Derivatives
 from articulated_sim.engine.inputs import Mask
 from articulated_sim.engine.parameters import Parameters, Tendons
 from articulated_sim.engine.perception import Perception
 from articulated_sim.engine.progress import Progress
+from articulated_sim.engine.sensing import recording
 from articulated_sim.engine.settings import Backend, Integrator
 from articulated_sim.engine.snapshot import EventKind, Snapshot
+from articulated_sim.engine.tables.actuation import ACTUATOR_STATE
 from articulated_sim.engine.tables.workspace import STATE
 from articulated_sim.engine.worlds.editing import carry_over
 from articulated_sim.engine.worlds.moving import move_link
@@ -51,7 +54,7 @@ class _Lazy(View):
         inputs.assign(instance._worlds.array(self._name), value, self._name)
 
 
-class Controls(Perception):
+class Controls(Perception, Derivatives):
     """Arrays follow `model.dof_names`, and stay the same objects for good.
 
     Shapes are those of one world; a batch adds a leading axis.
@@ -64,6 +67,9 @@ class Controls(Perception):
         target_velocities: The drives' target velocities.
         applied_efforts: Added to the drives' efforts, inside their limits [N m or N].
         efforts: What each actuator exerted in the last step, drive and applied effort together.
+        controls: The actuators' inputs, in the order of `model.actuator_names`: MJCF's ``ctrl``.
+        activations: Their states. Without dynamics, that is the last control, within its range.
+        actuator_forces: What each exerted in the last step, before its gear.
         link_wrenches: A force [N], then a torque [N m], on each link's origin, in world axes,
             shape (links, 6).
         masses: [kg], shape (links,).
@@ -80,6 +86,9 @@ class Controls(Perception):
     target_velocities: Any = View()
     applied_efforts: Any = View()
     efforts: Any = View()
+    controls: Any = View()
+    activations: Any = View()
+    actuator_forces: Any = View()
     link_wrenches, masses, centers, inertias = _Lazy(), _Lazy(), _Lazy(), _Lazy()
     parameters: Parameters
     tendons: Tendons
@@ -87,6 +96,8 @@ class Controls(Perception):
 
     def _view(self, model: Model, worlds: Worlds) -> None:
         self._worlds, self._world = worlds, worlds.world
+        none = np.zeros((*worlds.shape, 0), worlds.dtype)
+        vars(self).update({name: worlds.state.get(name, none) for name in ACTUATOR_STATE})
         vars(self).update(
             {name: worlds.state[name][..., : len(model.dof_names)] for name in STATE},
             model=model,
@@ -214,17 +225,23 @@ class Controls(Perception):
         old = self.applied_efforts
         self.applied_efforts = inputs.overlay(self.model, old, efforts, "The applied effort")[0]
 
+    def set_controls(self, controls: inputs.Values) -> None:
+        """Set the actuators' controls, by name or all at once."""
+        old, what = self.controls, "The control"
+        self.controls = inputs.overlay(self.model, old, controls, what, of_actuators=True)[0]
+
     def rollout(
         self,
         targets: ArrayLike | None = None,
         *,
         target_velocities: ArrayLike | None = None,
         applied_efforts: ArrayLike | None = None,
+        controls: ArrayLike | None = None,
         steps: int | None = None,
         record: Sequence[str] = ("positions", "velocities"),
         out: Mapping[str, Array] | None = None,
         progress: Progress = None,
-    ) -> dict[str, Array]:
+    ) -> dict[str, Any]:
         """Take a step for each row of the inputs, and return what was recorded after each.
 
         Args:
@@ -232,9 +249,13 @@ class Controls(Perception):
                 entry as it is, and the last row stays in force.
             target_velocities: Likewise.
             applied_efforts: Likewise.
+            controls: Likewise, with a column for each actuator.
             steps: How many, if there is no input.
             record: Any of "positions", "velocities", "efforts", "limit_efforts" and
                 "friction_efforts". Each comes back by name, with shape ([worlds,] steps, dofs).
+                So do "controls", "activations" and "actuator_forces", by actuator.
+                "link_poses", "link_velocities" and "contact_wrenches" come in their own shapes.
+                A sensor's name gives its reading, with an axis of samples at its rate.
             out: Arrays to record into, such as an earlier result.
             progress: A function of the steps done and their total, or whether to show them. None
                 shows them in a terminal or a notebook, after two seconds.
@@ -243,10 +264,21 @@ class Controls(Perception):
             "targets": targets,
             "target_velocities": target_velocities,
             "applied_efforts": applied_efforts,
+            "controls": controls,
         }
-        tape = checked_tape(self.positions, self.model.dof_names, given, steps, record, out)
-        self._worlds.play(tape, progress)
-        return tape.outputs
+        names = [record] if isinstance(record, str) else record
+        for name in names:
+            inputs.choice(name, (*OUTPUTS, *QUERIES, *self.model.sensor_names), "output")
+        tables, queries = (
+            [name for name in names if name in known] for known in (OUTPUTS, QUERIES)
+        )
+        tape = checked_tape(self.positions, self.model, given, steps, tables, out)
+        if len(tables) == len(names):
+            self._worlds.play(tape, progress)
+            return tape.outputs
+        sensors = [name for name in names if name not in (*tables, *queries)]
+        others = recording.record(self._worlds, tape, queries, sensors, self.read, out, progress)
+        return tape.outputs | others
 
     def compile(self) -> None:
         """Compile or load the kernels now, so that no later step waits for them."""

@@ -20,11 +20,13 @@ from articulated_sim._optional import require
 from articulated_sim.errors import ArticulationError, ModelError
 from articulated_sim.model.triangles import (
     Color,
+    Picture,
+    Texture,
     TriangleMesh,
     corners_of,
+    flipped,
     from_stl,
     indexed,
-    inside_out,
     is_closed,
     stl_count,
     transformed,
@@ -51,7 +53,7 @@ def read_mesh_file(path: str, stamp: object) -> tuple[TriangleMesh, ...]:
     if not all(np.isfinite(part.vertices).all() for part in parts):
         raise ModelError(f"The mesh {path} has a vertex that is not finite. {cure}")
     if np.linalg.det(corners := corners_of(parts)).sum() < 0 and is_closed(corners):  # inside out
-        parts = [inside_out(part) for part in parts]
+        parts = [flipped(part) for part in parts]
     return tuple(parts)
 
 
@@ -90,32 +92,37 @@ def _trimesh_parts(data: bytes, path: str) -> Iterator[TriangleMesh]:
         transform, name = scene.graph[node]
         if isinstance(mesh := scene.geometry[name], trimesh.Trimesh):
             part = indexed(mesh.vertices, mesh.faces, _trimesh_color(mesh.visual))
-            if (uv := getattr(mesh.visual, "uv", None)) is not None and len(uv) == len(
-                mesh.vertices
-            ):
-                part = replace(
-                    part, uv=np.asarray(uv)[mesh.faces], image=_trimesh_image(mesh.visual)
-                )
             # trimesh gives each material of a glTF mesh a node of its own, below the real one.
             split = mesh.metadata.get("from_gltf_primitive")
             owner = scene.graph.transforms.parents[node] if split else node
-            yield transformed(replace(part, name=str(owner)), transform)
+            part = replace(part, name=str(owner), texture=_trimesh_texture(mesh))
+            yield transformed(part, transform)
+
+
+def _trimesh_image(visual: Any) -> Any:
+    material = getattr(visual, "material", None)
+    return getattr(material, "image", None) or getattr(material, "baseColorTexture", None)
+
+
+def _trimesh_texture(mesh: Any) -> Texture | None:
+    image, places = _trimesh_image(mesh.visual), getattr(mesh.visual, "uv", None)
+    if not image or image.size == (2, 2):  # trimesh's own stand-in for a missing one
+        return None
+    if np.shape(places) != (len(mesh.vertices), 2):
+        return None
+    return Texture(
+        Picture(image), np.nan_to_num(np.asarray(places)[mesh.faces], posinf=0, neginf=0)
+    )
 
 
 def _trimesh_color(visual: Any) -> Color | None:
     if visual.kind in ("face", "vertex"):
         return _color(visual.main_color / 255)
+    if _trimesh_image(visual):
+        return None  # the factor only tints the texture
     material = getattr(visual, "material", None)
-    if getattr(material, "image", None) or getattr(material, "baseColorTexture", None):
-        return None  # the factor only tints the texture, and would be a poor stand-in for it
     rgba = getattr(material, "baseColorFactor", getattr(material, "diffuse", None))
     return None if rgba is None else _color(rgba / 255)
-
-
-def _trimesh_image(visual: Any) -> Any:
-    material = visual.material
-    image = getattr(material, "image", None) or getattr(material, "baseColorTexture", None)
-    return image if image and image.size != (2, 2) else None  # trimesh's own stand-in
 
 
 def _collada_parts(data: bytes, path: str) -> Iterator[TriangleMesh]:
@@ -143,19 +150,22 @@ def _collada_parts(data: bytes, path: str) -> Iterator[TriangleMesh]:
                 diffuse = bound.material.effect.diffuse if bound.material else None
                 color = _color(diffuse) if isinstance(diffuse, tuple) else None
                 part = indexed(primitive.vertex, primitive.vertex_index, color)
-                if primitive.texcoordset:
-                    uv = primitive.texcoordset[0][primitive.texcoord_indexset[0]]
-                    part = replace(part, uv=uv, image=_collada_image(diffuse, Path(path).parent))
+                part = replace(
+                    part, texture=_collada_texture(primitive, diffuse, Path(path).parent)
+                )
                 yield transformed(part, unit @ instance.matrix)
 
 
-def _collada_image(diffuse: Any, folder: Path) -> str | None:
-    """Exporters write their own machine's paths, and Gazebo keeps textures in a folder apart."""
-    if not hasattr(diffuse, "sampler") or not (given := diffuse.sampler.surface.image.path):
+def _collada_texture(primitive: Any, diffuse: Any, folder: Path) -> Texture | None:
+    if not (hasattr(diffuse, "sampler") and primitive.texcoordset):
         return None
-    named = Path(unquote(given.strip()).removeprefix("file://").replace("\\", "/"))
-    places = folder / named, folder / named.name, folder / "../materials/textures" / named.name
-    return os.path.normpath(next(filter(os.path.isfile, places), places[0]))
+    # Exporters write their own machine's paths, and Gazebo keeps textures in a folder apart.
+    given = unquote(diffuse.sampler.surface.image.path or "").strip()
+    named = Path(given.removeprefix("file://").replace("\\", "/"))
+    files = folder / named, folder / named.name, folder.parent / "materials/textures" / named.name
+    file = next(filter(os.path.isfile, files), files[0])
+    places = primitive.texcoordset[0][primitive.texcoord_indexset[0]][..., :2]
+    return Texture(Picture(file), np.nan_to_num(places, posinf=0, neginf=0))
 
 
 def _color(values: Sequence[float]) -> Color:

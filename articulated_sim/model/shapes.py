@@ -180,8 +180,8 @@ class Shape:
         geometry: What it is.
         frame: Its placement in the link's frame.
         color: Red, green, blue and opacity from 0 to 1, or None for the mesh's own or a default.
-        texture: The path of an image that covers it in place of that colour. It follows a mesh's
-            texture coordinates, and else is stretched over each side.
+        texture: The path of an image that covers it in place of that colour. It replaces
+            a mesh's own texture, and else is stretched over each side.
         name: An optional label.
         friction: Coulomb's coefficient in sliding. With None it takes the other shape's whole
             friction, and two such shapes rub with 1.

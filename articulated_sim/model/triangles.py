@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from pathlib import Path
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -21,6 +22,23 @@ _STL_FACET = np.dtype([("normal", "<f4", 3), ("corners", "<f4", (3, 3)), ("spare
 
 
 @dataclass(frozen=True, eq=False)
+class Picture:
+    """A file, or an image of Pillow's, that is decoded only when it is first shown."""
+
+    source: Any
+
+    def open(self, pillow: Any) -> Any:
+        return pillow.open(self.source) if isinstance(self.source, Path) else self.source
+
+
+class Texture(NamedTuple):
+    """An `image`, and where on it the `corners` of each face are, from its lower left (m, 3, 2)."""
+
+    image: Picture
+    corners: Array
+
+
+@dataclass(frozen=True, eq=False)
 class TriangleMesh:
     """Triangles of one colour. The arrays are shared between callers, so they are read-only.
 
@@ -29,16 +47,14 @@ class TriangleMesh:
         faces: Indices of vertices, anticlockwise from outside, shape (m, 3).
         color: Red, green, blue and opacity from 0 to 1, if the file gives them.
         name: Of the object in the file that they belong to, if the file names it.
-        uv: Where each corner lies on a texture, from its lower left, shape (m, 3, 2); or None.
-        image: That texture, as the path of its file or as one of Pillow's images; or None.
+        texture: What is shown in place of the colour, if the file gives one.
     """
 
     vertices: Array
     faces: NDArray[np.int64]
     color: Color | None = None
     name: str = ""
-    uv: Array | None = None
-    image: Any = None
+    texture: Texture | None = None
 
     def __post_init__(self) -> None:
         self.vertices.flags.writeable = self.faces.flags.writeable = False
@@ -110,14 +126,14 @@ def indexed(vertices: ArrayLike, faces: ArrayLike, color: Color | None) -> Trian
 def transformed(mesh: TriangleMesh, transform: Array) -> TriangleMesh:
     """Return a mesh under a 4x4 transform; its faces stay outward if that mirrors."""
     linear = transform[:3, :3]
-    mesh = inside_out(mesh) if np.linalg.det(linear) < 0 else mesh
+    mesh = flipped(mesh) if np.linalg.det(linear) < 0 else mesh
     return replace(mesh, vertices=mesh.vertices @ linear.T + transform[:3, 3])
 
 
-def inside_out(mesh: TriangleMesh) -> TriangleMesh:
-    """Return a mesh whose faces run the other way round."""
-    uv = None if mesh.uv is None else mesh.uv[:, ::-1]
-    return replace(mesh, faces=mesh.faces[:, ::-1].copy(), uv=uv)
+def flipped(mesh: TriangleMesh) -> TriangleMesh:
+    """Return a mesh whose faces look the other way."""
+    texture = mesh.texture and mesh.texture._replace(corners=mesh.texture.corners[:, ::-1])
+    return replace(mesh, faces=mesh.faces[:, ::-1].copy(), texture=texture)
 
 
 def joined(meshes: Sequence[TriangleMesh]) -> TriangleMesh:

@@ -268,3 +268,20 @@ def test_unconverged_steps_are_counted_under_the_clock():
     assert sim.unconverged_steps > 0
     captions = [mark.get("text") for mark in viewer.canvas._bridge.moving_marks]
     assert f"Unconverged steps: {sim.unconverged_steps}" in captions
+
+
+def test_a_fit_replays_its_log_beside_the_efforts_before_and_after():
+    times = np.arange(0, 12, 0.005)
+    angles, accelerations = (
+        np.sin(2 * times) * k + np.sin(5 * times) * j for k, j in [(1, 0.2), (-4, -5)]
+    )
+    efforts = 2 * (2 / 3 * accelerations - 9.81 * np.cos(angles))  # of a rod twice as heavy
+    log = {"times": times, "positions": angles[:, None], "efforts": efforts[:, None]}
+    viewer = asim.Viewer(asim.identify(rod(), log))
+    viewer.bench.scrub(7)
+    state = viewer.bench.state
+    assert state.positions == approx([np.interp(state.time, times, angles)], abs=0.01)
+    before, solid = viewer.panel("Log").charts[0].figure.marks
+    assert solid.x[-1] == approx(7, abs=0.15)
+    assert_allclose(solid.y[1], solid.y[0], atol=0.05)
+    assert_allclose(before.y, solid.y[0] / 2, atol=0.05)

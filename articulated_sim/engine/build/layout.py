@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from articulated_sim.engine.build.actuators import actuator_tables
 from articulated_sim.engine.build.assemblies import assembly_tables
 from articulated_sim.engine.build.bodies import Bodies
 from articulated_sim.engine.build.colliders import Colliders
@@ -16,6 +17,7 @@ from articulated_sim.engine.build.constraints import Constraints
 from articulated_sim.engine.build.coordinates import Coordinates
 from articulated_sim.engine.build.masses import Welding, body_tables
 from articulated_sim.engine.build.overlaps import leave_out_overlaps
+from articulated_sim.engine.build.passive import passive_tables
 from articulated_sim.engine.build.sensors import measured_joints, sensor_tables
 from articulated_sim.engine.tables.contact import solver_counts
 from articulated_sim.engine.tables.memory import Memory, item_dtype, padded
@@ -43,7 +45,7 @@ def most_coordinates(model: Model) -> int:
     """Return a bound on the number of coordinates, whichever joints are off."""
     points = sum(2 * len(c.attachments) for c in model.couplings if isinstance(c, SpatialTendon))
     hidden = 6 * len(model.links) + 8 * len(model.joints) + len(model.couplings) + points
-    return len(model.dof_names) + hidden
+    return len(model.dof_names) + hidden + len(model.actuators)
 
 
 def _level_by_level(branches: Sequence[Branch]) -> list[Branch]:
@@ -80,18 +82,21 @@ class Layout:
                 self.constraints.limit(joint)
         for coupling in model.couplings:
             self.constraints.couple(coupling)
+        actuators = actuator_tables(model, self.coordinates, self.constraints, dt)
 
         self.looped = bool(self.constraints.frame_pairs)
         places = [self.bodies.places[name] for name in model.link_names]
         self.link_bodies = np.array([place.body for place in places])
         self.link_offsets = np.array([place.pose for place in places])
         self.welding = Welding(self.link_bodies, self.link_offsets, len(drafts))
-        self.colliders = Colliders(model, self.bodies, off, self._dynamic_bodies())
+        self.colliders = Colliders(model, self.bodies, off, self.dynamic_bodies())
         self.tables = {
             "bodies": self.bodies.table(dt, looped=self.looped),
             "links": np.array([place.record() for place in places], item_dtype(Anchor)),
             "balls": np.array(self.coordinates.balls, np.int64),
             **self.constraints.tables(),
+            **actuators,
+            **passive_tables(model, self.coordinates, self.bodies, dt),
             **self.colliders.tables(),
             **sensor_tables(model, self.bodies, self.colliders.sources),
         }
@@ -121,7 +126,7 @@ class Layout:
                 coordinates.add(branch.link, axis, dof, role, turns=len(coordinates) >= first + 3)
         return first
 
-    def _dynamic_bodies(self) -> NDArray[np.bool_]:
+    def dynamic_bodies(self) -> NDArray[np.bool_]:
         """Return, for each body, whether a force can move it."""
         roles, dynamic = self.coordinates.roles, [False]
         for draft in self.bodies.drafts[1:]:
@@ -129,25 +134,15 @@ class Layout:
             dynamic.append(own or dynamic[draft.mount.body])
         return np.array(dynamic)
 
-    def columns(self, body: int) -> tuple[NDArray[np.intp], NDArray[np.intp], NDArray[np.bool_]]:
-        """Return the coordinates that move a body, with the body of each and whether it slides."""
-        drafts = self.bodies.drafts
-        found = [
-            (k, index, k < drafts[index].first + drafts[index].slides)
-            for index in self.bodies.ancestry(body)
-            for k in drafts[index].coordinates
-        ]
-        coordinates, bodies, slides = np.array(found, np.intp).reshape(-1, 3).T
-        return coordinates, bodies, slides.astype(bool)
-
     @cached_property
     def support(self) -> tuple[Array, NDArray[np.intp], NDArray[np.bool_]]:
-        """For each coordinate: 1 for each link that it moves, its body, and whether it slides."""
-        moves = np.zeros((len(self.coordinates), len(self.link_bodies)))
-        bodies, slides = np.zeros(len(moves), np.intp), np.zeros(len(moves), bool)
-        for link, body in enumerate(self.link_bodies.tolist()):
-            columns, bodies[columns], slides[columns] = self.columns(body)
-            moves[columns, link] = 1.0
+        """1 at (body, coordinate) if that moves it; each one's own body; and whether it slides."""
+        drafts, count = self.bodies.drafts, len(self.coordinates)
+        moves = np.zeros((len(drafts), count))
+        bodies, slides = np.zeros(count, np.intp), np.zeros(count, bool)
+        for body, draft in enumerate(drafts[1:], 1):
+            moves[body], own = moves[draft.mount.body], list(draft.coordinates)
+            moves[body, own], bodies[own], slides[own[: draft.slides]] = 1.0, body, True
         return moves, bodies, slides
 
     @cached_property
@@ -223,6 +218,8 @@ class Layout:
         for axis in range(3):
             memory.poses["rotation"][0, axis, axis] = 1.0
         if target.width > 1 and counts["contact"]:
-            own = {name: shared[name] for name in ("options", "charted") if name in shared}
+            own: dict[str, Any] = {
+                name: shared[name] for name in ("options", "charted") if name in shared
+            }
             memory.accompany(self.allocate(ONE_WORLD, own, contacts))
         return memory

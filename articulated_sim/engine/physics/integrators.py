@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 
+from articulated_sim.engine.physics.actuators import add_servos, record_actuators
 from articulated_sim.engine.physics.collision.lunges import find_lunges
 from articulated_sim.engine.physics.collision.search import find_contacts
 from articulated_sim.engine.physics.contact.law import write_contact_laws
@@ -32,10 +33,13 @@ from articulated_sim.engine.physics.language import (
     per_world,
     rint,
     stage,
+    tangent_count,
+    varies,
     where,
 )
 from articulated_sim.engine.physics.linear import weigh_coordinates
 from articulated_sim.engine.physics.motion import displace, find_drifts, measure
+from articulated_sim.engine.physics.passive import add_medium, add_springs, discount_springs
 from articulated_sim.engine.physics.solver import SHARP, solve
 from articulated_sim.engine.physics.spatial import clip, copy, cross, fill, put_vec, vec_at
 from articulated_sim.engine.tables.records import EULER, FROZEN, TREE, Number
@@ -46,7 +50,25 @@ _BRISK, _BRISK_UNSETTLED = 0.02, 4e-6  # rad in a step
 _JOLT = 0.2  # rad/s: an impact that was not foreseen, however short the step
 _AT_REST = 1e-13, 0.0  # rad/s or m/s
 _MOST_PASSES, _MOST_SEARCHES = 8, 3
-_REWEIGH = 256.0  # steps between estimates of how stiff each spring is for its inertia
+REWEIGH = 256.0  # steps between estimates of how stiff each spring is for its inertia
+
+
+@inline
+def write_laws(w: Workspace) -> None:
+    prepare_laws(w)
+    if len(w.servos):
+        add_servos(w)
+    if len(w.springs):
+        add_springs(w)
+
+
+@inline
+def _record(w: Workspace, kept: float, weight: float) -> None:
+    record_efforts(w, kept, weight)
+    if len(w.actuators):
+        record_actuators(w, kept, weight)
+    if len(w.springs):
+        discount_springs(w, weight)
 
 
 @inline
@@ -54,6 +76,8 @@ def _load(w: Workspace) -> None:
     load_bodies(w)
     if w.options.drag:
         add_drag(w)
+    if len(w.immersed):
+        add_medium(w)
     if w.options.link_wrenches:
         add_link_wrenches(w)
 
@@ -84,7 +108,7 @@ def _follow_lunges(w: Workspace) -> None:
         if is_crowded(w):
             break
         _load(w)
-        prepare_laws(w)
+        write_laws(w)
         solve(w, w.zero + 1.0, True)
     fill(w.lunges, 0.0)
 
@@ -101,10 +125,10 @@ def _measure(w: Workspace) -> None:
 def _prepare_laws(w: Workspace) -> None:
     every = w.zero
     if w.options.integrator != EULER:
-        every = where(w.age[0] == _REWEIGH * rint(w.age[0] / _REWEIGH), 1.0, 0.0)
+        every = where(w.age[0] == REWEIGH * rint(w.age[0] / REWEIGH), 1.0, 0.0)
     if anywhere(every != 0.0) or w.options.scaled_drives:
         weigh_coordinates(w, every)
-    prepare_laws(w)
+    write_laws(w)
 
 
 @inline
@@ -136,7 +160,7 @@ def _finish(w: Workspace, doubtful: Number, time: float) -> bool:
         _follow_lunges(w)
     if is_crowded(w):
         return False
-    record_efforts(w, 0.0, 1.0)
+    _record(w, 0.0, 1.0)
     overloaded, w.residual[0], bounces = _overloaded(w), w.miss[0], c.zero
     if w.options.rebounds:
         for k in range(len(c.positions)):
@@ -155,7 +179,8 @@ def _finish(w: Workspace, doubtful: Number, time: float) -> bool:
             allowed = clip(acceleration, c.lowest[k], c.highest[k])
             acceleration = where(c.rounded[k] != 0.0, allowed, acceleration)
         velocity = c.start_velocities[k] + h * acceleration
-        c.velocities[k] = where((c.roles[k] == FROZEN) | (abs(velocity) < least), 0.0, velocity)
+        stops = (c.roles[k] == FROZEN) | ((abs(velocity) < least) & ~varies(velocity))
+        c.velocities[k] = where(stops, 0.0, velocity)
     displace(w, c.velocities, time)
     return overloaded
 
@@ -224,7 +249,11 @@ def midpoint(w: Workspace) -> bool:
             smooth = lag < UNSETTLED
             due &= smooth | (len(w.contacts) == 0) | (w.options.second_pass != 0)
         allowed = where(smooth & (turn > _BRISK), _BRISK_UNSETTLED, min(UNSETTLED, h * _JOLT))
-        due &= (lag > (0.0 if index == 0 and w.options.second_pass else allowed)) & (lag < before)
+        if index == 0 and w.options.second_pass:
+            allowed = (
+                -1.0 if tangent_count(w) else 0.0
+            )  # the states around one with no lag have some
+        due &= (lag > allowed) & (lag < before)
         due &= (trials <= SHARP) & (w.miss[0] <= w.options.tolerance)  # no hard solve is repeated
         if index == _MOST_PASSES - 1 or not anywhere(due):
             break
@@ -261,7 +290,7 @@ def rk4(w: Workspace) -> bool:
             displace(w, c.tangents, time)
             _accelerate(c, c.accelerations, time)
         overloaded |= solve_instant(w)
-        record_efforts(w, 1.0 if time > 0.0 else 0.0, weight)
+        _record(w, 1.0 if time > 0.0 else 0.0, weight)
         _take_tangents(w, time)
         for k in range(len(c.positions)):
             c.mean_velocities[k] += weight * c.tangents[k]

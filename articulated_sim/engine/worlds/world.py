@@ -15,6 +15,7 @@ from articulated_sim.engine.build.parameters import Tuning, check_parameters, la
 from articulated_sim.engine.calls.answers import PROBING, Question
 from articulated_sim.engine.settings import Backend, Integrator, Settings
 from articulated_sim.engine.snapshot import Event, Snapshot, misfit, part_names
+from articulated_sim.engine.tables.actuation import ACTUATOR_STATE
 from articulated_sim.engine.tables.declaration import Life
 from articulated_sim.engine.tables.memory import Memory, aligned_zeros, padded
 from articulated_sim.engine.tables.records import RETUNED, SINKS, STATUSES
@@ -23,7 +24,7 @@ from articulated_sim.errors import InputError
 from articulated_sim.model.model import Model
 from articulated_sim.model.rotations import Array
 
-_LASTING = (*STATE, "link_wrenches", "parameters", "options", "steps", "watching")
+_LASTING = (*STATE, *ACTUATOR_STATE, "link_wrenches", "parameters", "options", "steps", "watching")
 
 
 def _not_ready(steps: int = 1) -> int:
@@ -40,6 +41,7 @@ class World:
         closure: The gap that counts as closed: wider than round-off if the loops don't quite fit.
         vary: Gives it the masses and the like that a user wrote, after it is laid out anew.
         advance: The kernel for steps, once `prepare` has been called. So is `advance_once`.
+        slopes: The kernels for derivatives, once one has been asked for.
         direct: The queries that have been bound to take their arrays directly.
     """
 
@@ -58,6 +60,8 @@ class World:
         lasting = {name: aligned_zeros(room, number) for name in STATE}
         lasting["parameters"] = aligned_zeros(room * len(PARAMETERS), number)
         self._lay_out([joint.name for joint in model.joints if not joint.enabled], lasting, 0)
+        self.memory.controls[:] = [actuator.control for actuator in model.actuators]
+        self.memory.activations[:] = [actuator.activation for actuator in model.actuators]
 
     def lay_out(self, off: Collection[str]) -> None:
         """Take the tree that has those joints off. Only the entries of `dof_names` are kept."""
@@ -86,6 +90,7 @@ class World:
 
     def _bind(self) -> None:
         self.unprepare()
+        self.slopes: Any = None
         self.direct: dict[Question, Callable[[Any, Any], int] | None] = {}
         if self.settings.backend is Backend.NUMPY:
             from articulated_sim.engine.reference.backend import Dense
@@ -150,15 +155,17 @@ class World:
         def clear(name: str, due: Any) -> None:
             getattr(memory, name)[:] *= not due
 
+        locked = self.locked
         if self._tuning.accept(memory, laws, clear) or self.settings.backend is Backend.NUMPY:
-            self.kernels = self.kernels.renewed()
+            self.kernels, self.slopes = self.kernels.renewed(), None
+        if self.slopes and (locked != self.locked).any():
+            self.slopes.plans.clear()
         memory.accepted_parameters[:] = memory.parameters
 
     def mark_settled(self) -> None:
         """Note that positions and velocities agree with the rows."""
-        count = self.memory.count
-        self.memory.settled_positions[:count] = self.positions
-        self.memory.settled_velocities[:count] = self.velocities
+        self.table("settled_positions")[:] = self.positions
+        self.table("settled_velocities")[:] = self.velocities
 
     @contextmanager
     def borrowed(self) -> Iterator[None]:

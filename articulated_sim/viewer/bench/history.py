@@ -11,6 +11,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from articulated_sim.engine.simulation import Simulation
+from articulated_sim.model.model import Model
+from articulated_sim.model.poses import tree_poses
 from articulated_sim.model.rotations import Array
 from articulated_sim.runtime.interface import Live
 from articulated_sim.runtime.touches import Touches
@@ -44,6 +46,15 @@ class State:
         """Its `link_poses`, and after them those in a batch's `other_worlds` that are on show."""
         others = () if self.other_worlds is None else self.other_worlds
         return np.concatenate([self.link_poses, *others])
+
+    @classmethod
+    def posed(
+        cls, model: Model, time: float, positions: Array, velocities: Array, efforts: Array
+    ) -> State:
+        """Return a state that was worked out or logged, rather than simulated."""
+        poses = tree_poses(model, positions)
+        link_poses = np.array([poses[name] for name in model.link_names])
+        return cls(time, positions, velocities, positions, efforts, link_poses)
 
     @classmethod
     def of(cls, live: Live, sim: Simulation | None) -> State:

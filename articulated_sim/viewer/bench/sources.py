@@ -11,6 +11,7 @@ from articulated_sim.engine.batch import Batch
 from articulated_sim.engine.drives.tuning import with_drives
 from articulated_sim.engine.simulation import Simulation
 from articulated_sim.errors import InputError, ModelError
+from articulated_sim.identification.result import Fit
 from articulated_sim.mechanism import Mechanism, Solution
 from articulated_sim.model.model import Model
 from articulated_sim.runtime.dynamic import DynamicPlant
@@ -20,7 +21,7 @@ from articulated_sim.runtime.plant import Plant
 from articulated_sim.runtime.runner import Runner
 from articulated_sim.viewer.bench.worlds import BatchPlant
 
-Shown: TypeAlias = Model | Simulation | Batch | Mechanism | Live | Builder
+Shown: TypeAlias = Model | Simulation | Batch | Mechanism | Live | Builder | Fit
 Control: TypeAlias = Callable[[Any], object]
 
 
@@ -126,8 +127,8 @@ def live_of(
         return source
     if not isinstance(source, Mechanism | Batch):
         raise InputError(
-            "A viewer shows a Model, a Simulation, a Batch, a Mechanism, a Builder or a "
-            f"RemoteNode, not a {type(source).__name__}. For a file, use Viewer(load(path))."
+            "A viewer shows a Model, a Simulation, a Batch, a Mechanism, a Builder, a Fit or "
+            f"a RemoteNode, not a {type(source).__name__}. For a file, use Viewer(load(path))."
         )
     live = Runner(
         BatchPlant(source, worlds, control) if isinstance(source, Batch) else KinematicPlant(source)

@@ -12,10 +12,12 @@ import numpy as np
 from articulated_sim._text import unconverged
 from articulated_sim.building import Builder
 from articulated_sim.errors import InputError
+from articulated_sim.identification.result import Fit
 from articulated_sim.mechanism import Mechanism, Solution
 from articulated_sim.model.findings import Finding
 from articulated_sim.model.model import Model
 from articulated_sim.viewer._toolkit import traitlets
+from articulated_sim.viewer.bench import logged
 from articulated_sim.viewer.bench.axes import Axis, movable_axes, span
 from articulated_sim.viewer.bench.history import History
 from articulated_sim.viewer.bench.playback import FRAME_TIME, Playback
@@ -53,6 +55,7 @@ class Workbench(Playback):
         shapes: Which of "visual" and "collision" are drawn.
         marks: What `draw` was given, by layer.
         tool: Gets each `Pointer` event first, and returns whether it has used it.
+        fitted: The `Fit` whose log it was given, if any.
         framing: Counts the calls of `fit`.
         angles: What `Canvas.look_from` has put in place of the stage's own, until the next `fit`.
     """
@@ -75,7 +78,9 @@ class Workbench(Playback):
         worlds: Iterable[int] | None = None,
     ) -> None:
         self._builder = source if isinstance(source, Builder) else None
+        self.fitted = source if isinstance(source, Fit) else None
         source = source.scene if isinstance(source, Builder) else source
+        source = source.model if isinstance(source, Fit) else source
         self.angles: dict[str, float] = {}
         self._puller = Puller(partial(self.draw, "pull"))
         live = live_of(source, passive=passive, control=control, worlds=worlds)
@@ -84,6 +89,9 @@ class Workbench(Playback):
         self._report_start()
         if self._builder:
             self._tie(self._builder)
+        if self.fitted:
+            self.show_recording(logged.frames(self.fitted))
+            self.fit()
 
     @classmethod
     def of(cls, source: Source) -> Workbench:
@@ -192,7 +200,8 @@ class Workbench(Playback):
     @property
     def findings(self) -> tuple[Finding, ...]:
         """The model's, and what had to be assumed to run it."""
-        return self.runner.plant.findings if self.runner else self.live.model.findings
+        own = self.runner.plant.findings if self.runner else self.live.model.findings
+        return (*self.fitted.findings, *own) if self.fitted else own
 
     def jog(self, positions: Mapping[str, float]) -> None:
         """Move joint axes [rad or m]: paused, through the loop solver; playing, as targets.

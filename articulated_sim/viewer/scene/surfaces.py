@@ -19,10 +19,10 @@ from articulated_sim.model.model import Model
 from articulated_sim.model.rotations import Array
 from articulated_sim.model.scenery import unmoved_links
 from articulated_sim.model.shapes import HeightField, Mesh, Plane, Shape
-from articulated_sim.model.triangles import Color
+from articulated_sim.model.triangles import Color, TriangleMesh
 from articulated_sim.viewer.scene.shading import mapped, shaded
 from articulated_sim.viewer.scene.skeleton import skeleton
-from articulated_sim.viewer.scene.textures import box_mapping, texture_uri
+from articulated_sim.viewer.scene.textures import texture_uri
 
 GAMMA = 2.2
 _PLANE_OPACITY = 0.15  # the grid and the shadows show through
@@ -120,9 +120,9 @@ def _surfaces(
 ) -> list[Surface]:
     alike: dict[tuple[object, ...], list[Surface]] = defaultdict(list)
 
-    def image_of(source: object) -> str:
+    def image_of(mesh: TriangleMesh) -> str:
         try:
-            return texture_uri(source) if source and not color else ""
+            return texture_uri(mesh.texture.image) if mesh.texture and not color else ""
         except ArticulationError as error:
             findings.append(Finding("texture_not_drawn", Severity.INFO, link.name, str(error)))
             return ""
@@ -144,16 +144,18 @@ def _role(link: Link, shape: Shape) -> Role:
 
 
 def _pieces(
-    link: int, shape: Shape, role: Role, color: Color | None, image_of: Callable[[object], str]
+    link: int,
+    shape: Shape,
+    role: Role,
+    color: Color | None,
+    image_of: Callable[[TriangleMesh], str],
 ) -> Iterator[Surface]:
     pose = shape.frame.matrix
     for mesh, own in painted_meshes(shape, link):
         *rgb, opacity = color or own
         uv, shades = np.empty((0, 2)), np.array(rgb)
-        if image := image_of(shape.texture) or image_of(mesh.image):
-            vertices, normals, faces, uv = mapped(
-                mesh, box_mapping(mesh) if mesh.uv is None else mesh.uv
-            )
+        if (image := image_of(mesh)) and mesh.texture:
+            vertices, normals, faces, uv = mapped(mesh, mesh.texture.corners)
             shades = np.ones(3)
         else:
             vertices, normals, faces = shaded(mesh)

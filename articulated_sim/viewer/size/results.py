@@ -12,7 +12,6 @@ import numpy as np
 from articulated_sim._text import effort_unit, figure, si_unit
 from articulated_sim.mechanism.sizing.result import Sizing
 from articulated_sim.model.model import Model
-from articulated_sim.model.poses import tree_poses
 from articulated_sim.viewer.bench.history import MOST_FRAMES, State
 from articulated_sim.viewer.bench.playback import FRAME_TIME
 from articulated_sim.viewer.chart import SERIES_COLORS, Chart
@@ -106,10 +105,7 @@ def frames(model: Model, sizing: Sizing) -> Iterator[State]:
         velocities, efforts = np.zeros((2, len(positions)))
         velocities[columns] = [drive.velocities[index] for drive in sizing.drives.values()]
         efforts[columns] = [drive.efforts[index] for drive in sizing.drives.values()]
-        poses = tree_poses(model, positions)
-        link_poses = np.array([poses[name] for name in model.link_names])
-        time = float(sizing.times[index])
-        yield State(time, positions, velocities, positions, efforts, link_poses)
+        yield State.posed(model, float(sizing.times[index]), positions, velocities, efforts)
 
 
 def bearings_at(sizing: Sizing, time: float) -> Bearings:
