@@ -99,8 +99,9 @@ def measure(lab, show, axis="bend_1"):
     for _ in range(PRESSES):
         page.wait_for_timeout(310)
         page.keyboard.press("ArrowRight")
-    target = round(lab.value("viewer.sim.targets[slid]"), 3)
-    page.wait_for_function("target => Math.abs(log.drawn.at(-1)[2] - target) < 1e-6", arg=target)
+    page.wait_for_timeout(1000)
+    target = "viewer.sim.targets[slid]"
+    lab.until(lambda: abs(page.evaluate("log.drawn.at(-1)[2]") - lab.value(target)) < 6e-4)
     log_of_presses = page.evaluate("log")
     times, _, targets = np.transpose(log_of_presses["drawn"])
     # Each press adds one step to the target; a slow frame may bring several at once.

@@ -5,6 +5,7 @@ import io
 import json
 import math
 import os
+import re
 import secrets
 import shutil
 import subprocess
@@ -215,6 +216,12 @@ class Lab(Tab):
     def press(self, text):
         """Click the button, switch or tab with that text."""
         self.page.locator(".asim button").get_by_text(text, exact=True).first.click()
+
+    def field(self, label):
+        """Return the text field or the list on show whose label starts with that text."""
+        title = self.page.locator("label", has_text=re.compile(f"^{re.escape(label)}"))
+        box = self.page.locator(".asim .widget-inline-hbox:visible", has=title)
+        return box.locator("input, select")
 
     def theme(self, name):
         """Switch to the "Light" or the "Dark" theme."""

@@ -66,16 +66,17 @@ viewer
 
 def size(lab):
     lab.show("""
-from articulated_sim.mechanism import Motor, Payload
-
-viewer = asim.Viewer(asim.load("delta"), tab="Size")
-panel = viewer.panel("Size")
-motor = Motor(0.95, 520, rated_effort=0.32, gear_ratio=30)
-panel.run(loads=Payload("platform", 0.5), motors=motor)
-viewer.bench.scrub(0.8)
-panel.hold()
+viewer = asim.Viewer(asim.load("scissor_lift"), tab="Size")
+viewer.panel("Size").run("scissor_lift", loads=asim.mechanism.Payload("deck", 300))
+viewer.bench.scrub(4)
 viewer
 """)
+    lab.press("Motor")
+    lab.field("Motor").select_option("choose from a catalogue")
+    entries = {"Catalogue": "servos", "Gear": "1 3 5", "Screw": "5", "Eff": "85", "Least": "20"}
+    for label, text in entries.items():
+        lab.field(label).fill(text)
+    lab.page.get_by_text("with 20% to spare").wait_for()
 
 
 PICTURES = [viewer, inspect, reach, build, size]
@@ -93,7 +94,7 @@ def save(lab, name):
 
 
 def main(names):
-    with chromium() as browser, jupyter_lab(browser, size=(1090, 1000)) as lab:
+    with chromium() as browser, jupyter_lab(browser, size=(1090, 1200)) as lab:
         for stage in PICTURES:
             if not names or stage.__name__ in names:
                 lab.theme("Light")

@@ -37,7 +37,7 @@ class Screen {
       const caption = (this.captions[index] ??= element(box, "div", "asim-caption"));
       if (caption.parentNode !== box) box.append(caption);
       if (!caption.firstChild) caption.append("");
-      if (caption.firstChild.data !== text) caption.firstChild.data = text;
+      if (caption.firstChild.data !== text) caption.firstChild.replaceWith(text);
       if (!uri) caption.querySelector("img")?.remove();
       if (uri) {
         const image = caption.querySelector("img") ?? element(caption, "img", "asim-picture");

@@ -35,7 +35,7 @@ def floor() -> Recipe:
 
 def meshes(surfaces: Iterable[Surface], *, on_top: bool = False) -> list[Recipe]:
     """Return a mesh for each surface. Those `on_top` win where others lie in the same place."""
-    materials: dict[tuple[float, str], Recipe] = {}
+    materials: dict[tuple[float, str, bool], Recipe] = {}
     made = []
     for surface in surfaces:
         attributes = {
@@ -46,7 +46,7 @@ def meshes(surfaces: Iterable[Surface], *, on_top: bool = False) -> list[Recipe]
         }
         if surface.image:
             attributes["uv"] = _new("BufferAttribute", surface.uv, normalized=False)
-        look = surface.opacity, surface.image
+        look = surface.opacity, surface.image, surface.is_ground
         made.append(
             _new(
                 "Mesh",
@@ -74,14 +74,14 @@ def _light(lamp: Lamp) -> Recipe:
     )
 
 
-def _material(opacity: float, image: str, on_top: bool) -> Recipe:
+def _material(opacity: float, image: str, matt: bool, on_top: bool) -> Recipe:
     repeated = dict.fromkeys(("wrapS", "wrapT"), "RepeatWrapping")
     texture = {"map": _new("ImageTexture", image, encoding="GammaEncoding", **repeated)}
     return _new(
         "MeshStandardMaterial",
         vertexColors="VertexColors",
         side="DoubleSide",
-        roughness=LOOK.roughness,
+        roughness=1.0 if matt else LOOK.roughness,
         metalness=LOOK.metalness,
         opacity=opacity,
         transparent=opacity < 1,

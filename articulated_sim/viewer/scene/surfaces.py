@@ -22,12 +22,12 @@ from articulated_sim.model.shapes import HeightField, Mesh, Plane, Shape
 from articulated_sim.model.triangles import Color, TriangleMesh
 from articulated_sim.viewer.scene.shading import mapped, shaded
 from articulated_sim.viewer.scene.skeleton import skeleton
-from articulated_sim.viewer.scene.textures import texture_uri
+from articulated_sim.viewer.scene.textures import chequered, texture_uri
 
 GAMMA = 2.2
 _PLANE_OPACITY = 0.15  # the grid and the shadows show through
 _COLLISION_COLOR = (1.0, 0.62, 0.1, 0.45)
-_VALLEY, _SUMMIT = np.array([(0.36, 0.47, 0.42), (0.84, 0.81, 0.69)])
+_VALLEY, _SUMMIT = np.array([(0.58, 0.68, 0.62), (0.93, 0.89, 0.78)])
 
 Role = Literal["solid", "fixed", "plane", "terrain"]
 
@@ -163,7 +163,7 @@ def _pieces(
         if not len(faces):
             continue
         if role == "terrain" and not (color or shape.color or mesh.color or image):
-            shades = _by_height(vertices[:, 2])
+            shades, (image, uv) = _by_height(vertices[:, 2]), chequered(vertices)
         linear = np.round(np.clip(shades, 0, 1) ** GAMMA * 0xFFFF).astype(np.uint16)
         yield Surface(
             link,

@@ -10,8 +10,11 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from articulated_sim._optional import require
 from articulated_sim.errors import ModelError
+from articulated_sim.model.rotations import Array
 from articulated_sim.model.triangles import Picture
 
 _LARGEST = 1024  # pixels each way; a link is seldom drawn larger
@@ -49,6 +52,14 @@ def _fitted(picture: Picture, label: str) -> str:
         if isinstance(error, ModelError):
             raise
         raise ModelError(f"{label} cannot be read ({error}). Save it as PNG.") from None
+
+
+def chequered(vertices: Array) -> tuple[str, Array]:
+    """Return faint squares, which show a terrain's slopes, and each vertex's place on them."""
+    images = require("PIL.Image", purpose="Drawing a terrain", extra="notebook")
+    squares = np.kron([[255, 238], [238, 255]], np.ones((64, 64))).astype(np.uint8)
+    side = 2.0 ** round(math.log2(max(np.ptp(vertices[:, :2], axis=0).max(), 1e-6) / 32))
+    return data_uri(images.fromarray(squares), "png"), vertices[:, :2] / (2 * min(side, 1.0))
 
 
 def data_uri(image: Any, kind: str, **options: Any) -> str:

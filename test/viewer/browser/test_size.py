@@ -16,14 +16,9 @@ PEAK, RMS = (MASS * STROKE / 0.25**2 * k for k in (10 / math.sqrt(3), math.sqrt(
 PARTS = "import pathlib; builder = slide_parts(pathlib.Path('parts'))\n"
 
 
-def field(lab, label):
-    title = lab.page.locator("label", has_text=re.compile(f"^{label}"))
-    return lab.page.locator(".asim .widget-inline-hbox:visible", has=title).locator("input, select")
-
-
 def enter(lab, label, text):
-    field(lab, label).fill(text)
-    field(lab, label).press("Enter")
+    lab.field(label).fill(text)
+    lab.field(label).press("Enter")
 
 
 def result(lab, text):
@@ -55,7 +50,7 @@ def test_a_verdict_rests_on_the_whole_stroke_and_on_the_inputs_on_show(lab):
     assert "340.1 N against 150 N" in verdict
     assert "the sweep, at 0.25 s a move" in verdict
 
-    field(lab, "Payload").fill("1")
+    lab.field("Payload").fill("1")
     result(lab, "loads have changed").wait_for()
     assert not verdicts(lab)
     lab.run("viewer.jog({'shoe_joint': 0.3}); viewer.fit()")
@@ -76,7 +71,7 @@ def test_a_verdict_rests_on_the_whole_stroke_and_on_the_inputs_on_show(lab):
     (lab.folder / "weak.json").write_text(json.dumps({**cycle, "motors": weak}))
     lab.run("viewer.panel('Size').run('plain.json', motors=asim.mechanism.Motor(900, name='big'))")
     result(lab, "Motor: big").wait_for()
-    assert not field(lab, "Move time").count()
+    assert not lab.field("Move time").count()
     lab.page.get_by_text("Also, from the cycle: shoe carries 9 kg").wait_for()
     enter(lab, "File", "weak.json")
     result(lab, "have changed").wait_for()
@@ -87,7 +82,7 @@ def test_a_verdict_rests_on_the_whole_stroke_and_on_the_inputs_on_show(lab):
 def test_from_an_edited_cycle_to_the_smallest_motor_and_its_report(lab):
     lab.show(PARTS + "viewer = asim.Viewer(join_slide(builder), tab='Size'); viewer")
     enter(lab, "Payload", "10")
-    field(lab, "Cycle").select_option("edit a table")
+    lab.field("Cycle").select_option("edit a table")
     table = lab.page.locator(".asim-size textarea")
     lab.until(lambda: "1;0.32;0" in table.input_value(), "the sweep as a table")
     table.fill("duration;shoe_joint [mm];dwell\n0;0;0\n0,25;320;0,75")
@@ -97,7 +92,7 @@ def test_from_an_edited_cycle_to_the_smallest_motor_and_its_report(lab):
     motors = "name;rated torque [Nm];peak torque [Nm];max speed [rpm]\n"
     (lab.folder / "ours.csv").write_text(motors + "L;2;6;5000\nS;0,7;3;5000\nM;1;3;5000\n")
     lab.press("Motor")
-    field(lab, "Motor").select_option("choose from a catalogue")
+    lab.field("Motor").select_option("choose from a catalogue")
     enter(lab, "Catalogue", "ours.csv")
     enter(lab, "Screw lead", "40")
     result(lab, "fits, margin 22% (rms)").wait_for()
