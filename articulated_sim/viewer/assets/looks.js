@@ -1,5 +1,5 @@
 // How a solid is drawn in this frame: glowing if a mark tints it, and as a draft while software
-// draws a moving picture. A draft is lit at its vertices, and has no triangle smaller than a pixel.
+// draws a moving picture. A draft is lit at its vertices, and leaves the smallest triangles out.
 
 const looks = new WeakMap();
 
@@ -34,23 +34,32 @@ function dress(mesh, tint, cell, Lambert) {
 
 const FEW_TRIANGLES = 300;
 
-// Moves the vertices in each cell of a grid to one place, and drops the triangles that collapse.
+// Moves the vertices in each cell of a grid to one place, and drops the triangles that collapse or
+// recur. Vertices there that look alike become one, unless a texture tells them apart.
 function clustered(geometry, cell) {
   const [{ position, ...others }, faces] = [geometry.attributes, geometry.index.array];
   if (faces.length < 3 * FEW_TRIANGLES) return geometry;
-  const [points, firsts] = [position.array.slice(), new Map()];
-  const leader = new Uint32Array(position.count);
-  for (let vertex = 0; vertex < leader.length; vertex++) {
-    let key = 0;
-    for (let i = 0; i < 3; i++) key = key * 65536 + (Math.round(points[3 * vertex + i] / cell) & 65535);
-    if (!firsts.has(key)) firsts.set(key, vertex);
-    leader[vertex] = firsts.get(key);
-    points.copyWithin(3 * vertex, 3 * leader[vertex], 3 * leader[vertex] + 3);
+  const [points, normals, colors] = [position.array.slice(), others.normal.array, others.color.array];
+  const [leader, twin] = [new Uint32Array(position.count), new Uint32Array(position.count)];
+  const first = (map, key, vertex) => map.get(key) ?? (map.set(key, vertex), vertex);
+  const [cells, alike] = [new Map(), new Map()];
+  for (let vertex = 0, at = 0; vertex < leader.length; vertex++, at += 3) {
+    let [place, look] = [0, (colors[at] + 3 * colors[at + 1] + 5 * colors[at + 2]) % 4096];
+    for (let i = at; i < at + 3; i++) {
+      place = place * 65536 + (Math.round(points[i] / cell) & 65535);
+      look = look * 3 + Math.round(normals[i]) + 1;
+    }
+    const head = (leader[vertex] = first(cells, place, vertex));
+    twin[vertex] = others.uv ? vertex : first(alike, head * 27 * 4096 + look, vertex);
+    points.copyWithin(at, 3 * head, 3 * head + 3);
   }
-  const kept = [];
+  const [kept, seen] = [[], new Set()];
   for (let i = 0; i < faces.length; i += 3) {
     const [a, b, c] = [leader[faces[i]], leader[faces[i + 1]], leader[faces[i + 2]]];
-    if (a !== b && b !== c && c !== a) kept.push(faces[i], faces[i + 1], faces[i + 2]);
+    if (a === b || b === c || c === a) continue;
+    const key = `${[a, b, c].sort()} ${colors[3 * faces[i]]}`;
+    if (!seen.has(key)) kept.push(twin[faces[i]], twin[faces[i + 1]], twin[faces[i + 2]]);
+    seen.add(key);
   }
   const draft = new geometry.constructor();
   draft.setIndex(new position.constructor(new Uint32Array(kept), 1));

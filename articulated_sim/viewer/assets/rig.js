@@ -70,7 +70,7 @@ class Rig {
     camera.updateMatrixWorld();
 
     const pixel = (2 * distance * this.slope * stage.radius) / (height * quality.ratio);
-    const cell = quality.shadows ? 0 : 2 ** Math.round(Math.log2(1.5 * pixel));
+    const cell = quality.shadows ? 0 : 2 ** Math.round(Math.log2(2.5 * pixel));
     const tints = new Map(marks.filter((x) => x.kind === "tint").map((x) => [x.row, x.color]));
     for (const [mesh, row] of this.solids) {
       dress(mesh, tints.get(row), cell, floor.material.constructor);
