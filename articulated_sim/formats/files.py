@@ -88,7 +88,7 @@ def load(
         elif top is not None and top.tag in _MJCF:
             from articulated_sim.formats.mjcf.reader import read_mjcf
 
-            model = read_mjcf(data, top, path=path)
+            model = read_mjcf(data, top, path=path, floating=floating)
         elif top is not None:
             from articulated_sim.formats.urdf.reader import read_urdf
 
@@ -111,8 +111,8 @@ def load(
             model = read_usd(data, path=path, syntax=syntax, variants=variants or {})
         else:
             model = _read_json(data, path, package_paths, binary=syntax == "glb")
-        # A URDF's base may hang on a joint, so its reader sees to that.
-        if top is None or top.tag in ("sdf", *_MJCF):
+        # In URDF and MJCF a base may hang on a joint, so their readers see to that.
+        if top is None or top.tag == "sdf":
             model = _with_base(model, floating, notes)
     if xacro_args and (top is None or top.tag in _MJCF):
         message = "The file is not xacro, so it takes no arguments."
@@ -161,13 +161,17 @@ def save(model: Model, path: FilePath) -> tuple[Finding, ...]:
 
 
 def _beyond_scenes(model: Model, name: str) -> Iterator[Finding]:
-    """Name what neither Unity, USD nor glTF has any term for."""
+    """Name what neither Unity, USD nor glTF has any term for, and MJCF's lost sensors."""
     springs = any(dof.spring for dof in model.dofs)
     parts = {"actuators": model.actuators, "springs of joints": springs, "the medium": model.medium}
+    parts["sensors"] = model.sensors
     listed = ", ".join(what for what, present in parts.items() if present)
     if listed and name.endswith((".glb", *_USD_SUFFIXES)):
         message = f"Only our exact copy holds these, and other programs ignore it: {listed}."
         yield Finding("extension_used", Severity.WARNING, model.name, message)
+    if model.sensors and name.endswith(_MJCF_SUFFIXES):
+        message = "Its sensors are not written to MJCF. Save as .json."
+        yield Finding("not_written", Severity.WARNING, model.name, message)
     if name.endswith(".unity.json") and (listed or model.keyframes):
         listed = ", ".join(filter(None, [listed, "keyframes" * bool(model.keyframes)]))
         message = f"Unity has none of these, so they are left out: {listed}. Save as .json."

@@ -17,7 +17,6 @@ from articulated_sim.engine.simulation import Simulation
 from articulated_sim.errors import InputError
 from articulated_sim.formats.files import load
 from articulated_sim.formats.native.codec import decode
-from articulated_sim.identification.fitting import identify
 from articulated_sim.mechanism import Load, Mechanism, Payload, check, read_cycle, size
 from articulated_sim.mechanism.sizing.cycle_file import read_document
 from articulated_sim.model.frame import Frame
@@ -56,7 +55,7 @@ class Tools:
     ) -> Answer:
         """Load a model in place of the last one, and list its joints, links and findings.
 
-        model is a URDF, SDF, xacro, USD, glTF, Unity or JSON file, the document, or an example:
+        model is a URDF, SDF, xacro, MJCF, USD, glTF, Unity or JSON file or text, or an example:
         "arm", "four_bar", "scissor_lift" or "delta". floating frees or fixes its base. ground adds
         a floor and rests the model on it, for simulate; to stand, a URDF needs floating too.
         articulation picks one of a Unity scene, and variants those of a USD stage, by set.
@@ -165,6 +164,10 @@ class Tools:
         uncertainty, and each axis's RMS error before and after, on a part that was not fitted.
         With adopt, the fitted model replaces the loaded one, in its start pose.
         """
+        from articulated_sim.identification.fitting import (
+            identify,
+        )  # SciPy's filters are slow to load
+
         model = self._mechanism.model
         fitted = identify(model, logs, payload=payload, fit=fit, names=names, hold=hold)
         if adopt:
