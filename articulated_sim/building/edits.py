@@ -112,8 +112,8 @@ def tuned_axes(model: Model) -> tuple[str, ...]:
     def same(old: Drive | None, new: Drive | None) -> bool:
         if old is None or new is None:
             return False
-        gains = [(drive.stiffness, drive.damping) for drive in (old, new)]
-        return old.mode is new.mode and np.allclose(*gains, rtol=_SAVED_DIGITS, atol=0)
+        before, after = ((drive.stiffness, drive.damping) for drive in (old, new))
+        return old.mode is new.mode and np.allclose(before, after, rtol=_SAVED_DIGITS, atol=0)
 
     return tuple(name for name in axes if same(model.dof(name).drive, fresh.dof(name).drive))
 

@@ -108,7 +108,7 @@ def _trimesh_texture(mesh: Any) -> Texture | None:
     image, places = _trimesh_image(mesh.visual), getattr(mesh.visual, "uv", None)
     if not image or image.size == (2, 2):  # trimesh's own stand-in for a missing one
         return None
-    if np.shape(places) != (len(mesh.vertices), 2):
+    if places is None or np.shape(places) != (len(mesh.vertices), 2):
         return None
     return Texture(
         Picture(image), np.nan_to_num(np.asarray(places)[mesh.faces], posinf=0, neginf=0)

@@ -12,7 +12,9 @@ from benchmarks.support.jupyter import Tab, chromium
 
 PICTURE = Path(__file__).resolve().with_name("film.webp")
 SIZE, FRAMES, SECONDS = (280, 250), 48, 3.2
-ONLY_THE_VIEW = "header, footer, .asim-findings, .asim-corner { display: none } .asim-view { background: #e6ebf2 }"
+ONLY_THE_VIEW = """
+header, footer, .asim-findings, .asim-corner { display: none }
+.asim-view { background: #e6ebf2 }"""
 # A page that believes it has a GPU draws every frame with shadows and smooth edges.
 AS_IF_ON_A_GPU = """
 const { prototype } = WebGLRenderingContext, { getExtension } = prototype;
@@ -78,7 +80,7 @@ def main():
         reels = [[*frames(browser, x, Path(folder))] for x in (delta, rover, wrecking_ball)]
     first, *others = (Image.fromarray(np.hstack(row)) for row in zip(*reels, strict=True))
     pause = round(1000 * SECONDS / FRAMES)
-    first.save(PICTURE, save_all=True, append_images=others, duration=pause, loop=0, quality=78)
+    first.save(PICTURE, save_all=True, append_images=others, duration=pause, loop=0, quality=72)
 
 
 if __name__ == "__main__":

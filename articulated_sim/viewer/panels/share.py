@@ -30,8 +30,9 @@ def save_history(bench: Workbench, path: str | os.PathLike[str]) -> None:
     angles: dict[str, Any] = {k: v for k, v in bench.angles.items() if k != "distance"}
     visuals = bench.scene.surfaces if "visual" in bench.shapes else ()
     collisions, undrawn = collision_surfaces(model) if "collision" in bench.shapes else ([], [])
-    marks = bench.steady_marks() if bench.marks else [*tendons(model)]
-    marks += [trail.wake()] if isinstance(trail := bench.marks.get("trace"), Trail) else []
+    marks: list[Mark] = bench.steady_marks() if bench.marks else [*tendons(model)]
+    if isinstance(trail := bench.marks.get("trace"), Trail):
+        marks.append(trail.wake())
 
     def marks_at(frame: int) -> list[Mark]:
         bench.state = history[frame]

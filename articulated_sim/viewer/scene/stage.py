@@ -175,7 +175,7 @@ def stage_for(model: Model, surfaces: Sequence[Surface], motion: Array) -> Stage
         followed=followed,
         grounded=ground is not None and not terrain,
         home=tuple(start[followed or 0, :3, 3].tolist()),
-        tiles=tuple(map(tuple, tiles.tolist())),
+        tiles=tuple((x, y, z) for x, y, z in tiles.tolist()),
     )
 
 

@@ -60,9 +60,9 @@ def margins_html(judgement: Judgement, drive: str, *, turns: bool) -> str:
         return html
     place = others.index(verdict)
     near = others[max(place - _AROUND, 0) : place + _AROUND + 1]
-    head = f"Margins of {len(near)} of {len(others)} motors", "Peak", "Speed", "Curve", "RMS"
+    titles = f"Margins of {len(near)} of {len(others)} motors", "Peak", "Speed", "Curve", "RMS"
     rows = [((motor_text(x.motor, turns=turns), *_margins(x)), not x.fits) for x in near]
-    return html + _table(head, rows, chosen=near.index(verdict))
+    return html + _table(titles, rows, chosen=near.index(verdict))
 
 
 def _margins(verdict: Verdict) -> list[str]:
@@ -86,15 +86,16 @@ def _table(
 def plot_duty(chart: Chart, verdict: Verdict, drive: str, *, turns: bool) -> None:
     """Draw the cycle at the motor's shaft over the motor's curve, and its RMS beside the rating."""
     motor, shaft, duty = verdict.motor, Shaft.of(verdict.motor, turns=turns), Duty.of(verdict)
-    scale, right = np.array([[shaft.per_si], [1]]), duty.view[0] * shaft.per_si
+    scale, right = shaft.per_si, duty.view[0] * shaft.per_si
     usage = motor.usage(*duty.cycle)
     count = len(usage)
     kept = np.union1d(np.arange(0, count, math.ceil(count / _MOST_POINTS)), [usage.argmax()])
     edge = duty.edge[:, (duty.edge <= duty.view[:, None]).all(axis=0)]
+    speeds, efforts = duty.cycle[:, kept]
     hot = verdict.margins.get(Bound.RMS, 0) < -1e-9
     curves = [
-        *[Curve("motor", *scale * edge, GREEN)] * bool(edge.size),
-        Curve("cycle", *scale * duty.cycle[:, kept], RED if usage.max() > 1 + 1e-9 else BLUE),
+        *[Curve("motor", scale * edge[0], edge[1], GREEN)] * bool(edge.size),
+        Curve("cycle", scale * speeds, efforts, RED if usage.max() > 1 + 1e-9 else BLUE),
         Curve("RMS", [0, right], [verdict.rms] * 2, RED if hot else ORANGE, dashed=True),
     ]
     if math.isfinite(motor.rated_effort):
