@@ -106,8 +106,8 @@ def _trimesh_image(visual: Any) -> Any:
 
 def _trimesh_texture(mesh: Any) -> Texture | None:
     image, places = _trimesh_image(mesh.visual), getattr(mesh.visual, "uv", None)
-    if not image or image.size == (2, 2):  # trimesh's own stand-in for a missing one
-        return None
+    if not image or (image.size == (2, 2) and len(image.getcolors()) == 1 and not image.format):
+        return None  # trimesh makes up a plain one where the file's is missing
     if places is None or np.shape(places) != (len(mesh.vertices), 2):
         return None
     return Texture(
@@ -157,11 +157,11 @@ def _collada_parts(data: bytes, path: str) -> Iterator[TriangleMesh]:
 
 
 def _collada_texture(primitive: Any, diffuse: Any, folder: Path) -> Texture | None:
-    if not (hasattr(diffuse, "sampler") and primitive.texcoordset):
+    name = diffuse.sampler.surface.image.path if hasattr(diffuse, "sampler") else None
+    if not (name and primitive.texcoordset):
         return None
     # Exporters write their own machine's paths, and Gazebo keeps textures in a folder apart.
-    given = unquote(diffuse.sampler.surface.image.path or "").strip()
-    named = Path(given.removeprefix("file://").replace("\\", "/"))
+    named = Path(unquote(name.strip()).removeprefix("file://").replace("\\", "/"))
     files = folder / named, folder / named.name, folder.parent / "materials/textures" / named.name
     file = next(filter(os.path.isfile, files), files[0])
     places = primitive.texcoordset[0][primitive.texcoord_indexset[0]][..., :2]

@@ -188,3 +188,13 @@ def test_one_drive_can_have_a_motor_of_its_own():
     assert [x.verdict.motor.max_effort for x in panel.sizing.drives.values()] == [7, 3]
     control(panel, "Drive", ipywidgets.Dropdown).value = first
     assert control(panel, "Peak torque").value == "7"
+
+
+def test_a_drive_that_the_cycle_leaves_out_stays_at_its_start_whatever_is_on_show():
+    second = rod("tip", "wrist").with_joint("wrist", parent_frame=asim.Frame((1, 0, 0)))
+    wrist = dataclasses.replace(second.joints[0], parent="rod")
+    viewer = asim.Viewer(rod().adding(*second.links, wrist))
+    viewer.jog({"wrist": 1.2})
+    sizing = viewer.panel("Size").run(Cycle([0, 1], {"hinge": [0, 0]}))
+    assert sizing.drives["hinge"].peak == pytest.approx(2 * G * (0.5 + 1.5))
+    assert "wrist is not in the cycle, and is held at 0 rad." in sizing.conditions

@@ -34,6 +34,8 @@ class BatchPlant:
         worlds: Iterable[int] | None,
         control: Callable[[Batch], object] | None,
     ) -> None:
+        if batch.device != "cpu":
+            raise InputError("A viewer shows a batch on the CPU. Make a small one there to watch.")
         self.batch, self.model, self.dt, self._control = batch, batch.model, batch.dt, control
         self.worlds = _checked(
             range(min(batch.worlds, _USUAL)) if worlds is None else worlds, batch
