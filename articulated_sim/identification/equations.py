@@ -111,13 +111,8 @@ class Recordings:
         rows = slice(None, None, max(int(rate / (4 * self.cutoff)), 1))
         sides = measured, dynamics.efforts, dynamics.slopes, dynamics.resting
         filtered = (signals.low_pass(side, self.cutoff, rate)[rows] for side in sides)
-        return Equations(
-            np.full(len(times), number)[rows],
-            times[rows],
-            *filtered,
-            dynamics.whole.positions[rows],
-            *state[1:, rows],
-        )
+        columns = [*filtered, dynamics.whole.positions[rows], *state[1:, rows]]
+        return Equations(np.full(len(times), number)[rows], times[rows], *columns)
 
     def findings(self) -> Iterator[Finding]:
         model = self._machine.model
