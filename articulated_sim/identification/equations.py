@@ -29,6 +29,7 @@ class Equations(NamedTuple):
     predicted: Array
     slopes: Array
     resting: Array
+    positions: Array  # of all of `dof_names`
     velocities: Array
     accelerations: Array
 
@@ -110,9 +111,8 @@ class Recordings:
         rows = slice(None, None, max(int(rate / (4 * self.cutoff)), 1))
         sides = measured, dynamics.efforts, dynamics.slopes, dynamics.resting
         filtered = (signals.low_pass(side, self.cutoff, rate)[rows] for side in sides)
-        return Equations(
-            np.full(len(times), number)[rows], times[rows], *filtered, *state[1:, rows]
-        )
+        columns = [*filtered, dynamics.whole.positions[rows], *state[1:, rows]]
+        return Equations(np.full(len(times), number)[rows], times[rows], *columns)
 
     def findings(self) -> Iterator[Finding]:
         model = self._machine.model

@@ -105,6 +105,7 @@ def identify(
         equations.logs,
         equations.times,
         recordings.cutoff,
+        equations.positions,
     )
 
 

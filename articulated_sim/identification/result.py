@@ -111,6 +111,7 @@ class Fit:
         sources: The index of each sample's log.
         times: Of each sample, from its log's start [s].
         cutoff: Of the filter [Hz].
+        positions: At those times, in the order of `dof_names`, shape (samples, dofs).
     """
 
     model: Model
@@ -122,6 +123,7 @@ class Fit:
     sources: Array
     times: Array
     cutoff: float
+    positions: Array
 
     def __repr__(self) -> str:
         return f"<Fit of {self.model.name!r} to {', '.join(self.logs)}>"

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import io
+import os
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -105,7 +106,9 @@ def _trimesh_image(visual: Any) -> Any:
 
 def _trimesh_texture(mesh: Any) -> Texture | None:
     image, places = _trimesh_image(mesh.visual), getattr(mesh.visual, "uv", None)
-    if not image or places is None or np.shape(places) != (len(mesh.vertices), 2):
+    if not image or (image.size == (2, 2) and len(image.getcolors()) == 1 and not image.format):
+        return None  # trimesh makes up a plain one where the file's is missing
+    if places is None or np.shape(places) != (len(mesh.vertices), 2):
         return None
     return Texture(
         Picture(image), np.nan_to_num(np.asarray(places)[mesh.faces], posinf=0, neginf=0)
@@ -157,7 +160,10 @@ def _collada_texture(primitive: Any, diffuse: Any, folder: Path) -> Texture | No
     name = diffuse.sampler.surface.image.path if hasattr(diffuse, "sampler") else None
     if not (name and primitive.texcoordset):
         return None
-    file = folder / unquote(name.strip().removeprefix("file://"))
+    # Exporters write their own machine's paths, and Gazebo keeps textures in a folder apart.
+    named = Path(unquote(name.strip()).removeprefix("file://").replace("\\", "/"))
+    files = folder / named, folder / named.name, folder.parent / "materials/textures" / named.name
+    file = next(filter(os.path.isfile, files), files[0])
     places = primitive.texcoordset[0][primitive.texcoord_indexset[0]][..., :2]
     return Texture(Picture(file), np.nan_to_num(places, posinf=0, neginf=0))
 

@@ -102,10 +102,10 @@ class Motor:
 
     def usage(self, speeds: ArrayLike, efforts: ArrayLike) -> Array:
         """Return how far out points lie: 1 on the envelope, and 0.5 half way there from rest."""
-        return self._usages(np.abs(speeds), np.abs(efforts)).max(axis=0)
+        return self.usages(np.abs(speeds), np.abs(efforts)).max(axis=0)
 
-    def _usages(self, speeds: Array, efforts: Array) -> Array:
-        """The usage of each bound, in the order of `Bound`."""
+    def usages(self, speeds: Array, efforts: Array) -> Array:
+        """Return the usage of each bound but the RMS, in the order of `Bound`."""
         on_curve = np.zeros_like(speeds, float)
         if self.curve:
             corners = np.array([(0, self.curve[0][1]), *self.curve, (self.curve[-1][0], 0)])
@@ -121,6 +121,10 @@ class Motor:
             ]
         )
 
+    def _worst_usages(self, speeds: Array, efforts: Array, rms: float) -> list[float]:
+        peaks = self.usages(abs(speeds), abs(efforts)).max(axis=1)
+        return [*peaks.tolist(), rms / self.rated_effort]
+
     def judge(
         self, times: Array, velocities: Array, accelerations: Array, efforts: Array
     ) -> Verdict:
@@ -130,7 +134,7 @@ class Motor:
         ratio = self.gear_ratio
         at_shaft = efforts * losses / ratio + self.inertia * ratio * accelerations
         speeds, rms = ratio * velocities, root_mean_square(times, at_shaft)
-        usages = [*self._usages(abs(speeds), abs(at_shaft)).max(axis=1), rms / self.rated_effort]
+        usages = self._worst_usages(speeds, at_shaft, rms)
         worst = int(np.argmax(usages))
         return Verdict(self, float(1 - usages[worst]), list(Bound)[worst], speeds, at_shaft, rms)
 
@@ -171,6 +175,20 @@ class Verdict:
     def fits(self) -> bool:
         """Whether every sample is inside the envelope, and the RMS within the rated effort."""
         return self.margin >= -1e-9  # a cycle that is planned at a limit meets it to rounding
+
+    @property
+    def margins(self) -> dict[Bound, float]:
+        """The share that is left of each bound that the motor has."""
+        motor = self.motor
+        bounds = (
+            motor.max_effort,
+            motor.max_speed,
+            0 if motor.curve else math.inf,
+            motor.rated_effort,
+        )
+        usages = motor._worst_usages(self.speeds, self.efforts, self.rms)
+        checked = zip(Bound, usages, bounds, strict=True)
+        return {bound: 1 - usage for bound, usage, most in checked if math.isfinite(most)}
 
     def __str__(self) -> str:
         margin = max(self.margin, 0.0) if self.fits else self.margin
