@@ -54,7 +54,7 @@ class _Library:
         if self.xp is np:
             return np.array(values, dtype)
         if inputs.on_device(values):
-            values = self.xp.from_dlpack(values)
+            values = self.xp.from_dlpack(inputs.compact(values))
         return self.xp.asarray(
             values, dtype=getattr(self.xp, dtype), device=self._device, copy=True
         )

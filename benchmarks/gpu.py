@@ -14,6 +14,7 @@ from benchmarks.support.timing import fastest, print_table
 from benchmarks.support.toolkit import assemble, step_ptx
 
 STEPS, HOLD = 200, 10
+_ROWS = 96
 
 
 def programs():
@@ -62,9 +63,11 @@ def theirs(model, dt, worlds, noise):
         asim.save(model, f"{folder}/model.xml")
         twin = mujoco.MjModel.from_xml_path(f"{folder}/model.xml")
     twin.opt.timestep, start = dt, mujoco.MjData(twin)
-    if twin.nkey:
-        mujoco.mj_resetDataKeyframe(twin, start, 0)
-    tables, data = mujoco_warp.put_model(twin), mujoco_warp.put_data(twin, start, nworld=worlds)
+    twin.opt.iterations, twin.opt.ls_iterations = 10, 20  # as in its own benchmarks
+    if (key := mujoco.mj_name2id(twin, mujoco.mjtObj.mjOBJ_KEY, "start")) >= 0:
+        mujoco.mj_resetDataKeyframe(twin, start, key)
+    room = {"njmax": _ROWS, "nconmax": _ROWS // 4} if model.contact else {}
+    tables, data = mujoco_warp.put_model(twin), mujoco_warp.put_data(twin, start, worlds, **room)
     shape = STEPS // HOLD, worlds, twin.nu
     commands = np.random.default_rng(0).normal(0, noise, shape) + start.ctrl
     commands = warp.array(commands, dtype=float)
@@ -82,7 +85,9 @@ def theirs(model, dt, worlds, noise):
             warp.capture_launch(capture.graph)
         warp.synchronize()
 
-    return worlds * STEPS / fastest({0: run}, rounds=2, burst=0, clock=time.perf_counter)[0]
+    seconds = fastest({0: run}, rounds=2, burst=0, clock=time.perf_counter)[0]
+    assert data.nefc.numpy().max() <= data.njmax, "MuJoCo Warp has run out of room for rows"
+    return worlds * STEPS / seconds
 
 
 def speeds():

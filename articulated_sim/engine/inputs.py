@@ -10,27 +10,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from articulated_sim.engine.device.places import on_device
 from articulated_sim.errors import InputError, suggestion
 from articulated_sim.model.model import Model
 from articulated_sim.model.rotations import Array
 
 Mask = NDArray[np.bool_]
 Values = Mapping[str, ArrayLike] | ArrayLike  # by name, or for all of `dof_names`
-
-
-_HOST, _CUDA = (1, 0), 2  # in DLPack's numbers
-
-
-def place_of(value: Any) -> tuple[int, int]:
-    """Return the kind and the index of the device that a value is on."""
-    if isinstance(value, np.ndarray) or not hasattr(value, "__dlpack_device__"):
-        return _HOST
-    return tuple(value.__dlpack_device__())
-
-
-def on_device(value: Any) -> bool:
-    """Return whether a value is some library's array on a GPU."""
-    return place_of(value)[0] == _CUDA
 
 
 def _known(value: Any) -> Any:
@@ -50,6 +36,11 @@ def beside(like: Any, value: Any, what: str) -> Array:
         return value
     with np.errstate(over="ignore"):
         return numbers(value, what).astype(like.dtype)
+
+
+def compact(value: Any) -> Any:
+    """Return a copy of an array on a GPU, in a form that every library takes."""
+    return _known(value).copy()
 
 
 def writable(value: Any) -> Any:

@@ -15,6 +15,7 @@ from articulated_sim.engine.queries import Queries
 from articulated_sim.engine.sensing.readings import RayHits, Separation
 from articulated_sim.errors import InputError
 from articulated_sim.model.rotations import Array
+from articulated_sim.model.sensors import Camera, Lidar
 
 if TYPE_CHECKING:
     from articulated_sim.engine.sensing.senses import Senses
@@ -37,12 +38,15 @@ class Perception(Queries):
             return DeviceSenses(self._worlds)  # type: ignore[arg-type]
         return Senses(self._worlds, self._threads)
 
-    def read(self, sensor: Names | None = None) -> Any:
+    def read(self, sensor: Names | Lidar | Camera | None = None) -> Any:
         """Return what a sensor measures now, as a named tuple of arrays.
 
         Given several names, or none for all sensors, it returns a dict of those by name. Reading
-        changes nothing, and gives the same noise until the next step.
+        changes nothing, and gives the same noise until the next step. A `Lidar` or a `Camera` may
+        be given itself, and need not be the model's.
         """
+        if isinstance(sensor, Lidar | Camera):
+            return self._senses.read([sensor])[sensor.name]
         if isinstance(sensor, str):
             return self._senses.read([self.model.sensor(sensor)])[sensor]
         names = self.model.sensor_names if sensor is None else _listed(sensor, "sensor")

@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from articulated_sim.engine import inputs
+from articulated_sim.engine.device.places import place_of
 from articulated_sim.engine.tables.actuation import ACTUATOR_STATE
 from articulated_sim.engine.tables.records import FEED, RECORD
 from articulated_sim.engine.tables.workspace import SLOTS
@@ -126,7 +127,7 @@ def _rows(values: Any, like: Array, names: Sequence[str], what: str) -> Array:
 def checked_out(out: Any, name: str, shape: tuple[int, ...], like: Array) -> Array:
     array = inputs.writable(out.get(name) if isinstance(out, Mapping) else None)
     fits = array is not None and (array.shape, array.dtype) == (shape, like.dtype)
-    if not (fits and inputs.place_of(array) == inputs.place_of(like)):
+    if not (fits and place_of(array) == place_of(like)):
         raise InputError(
             f"out does not fit. Give a mapping with a writable {like.dtype} array of shape "
             f"{shape} for {name!r}, on the device that is simulating."

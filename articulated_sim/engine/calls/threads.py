@@ -14,10 +14,13 @@ from articulated_sim.engine.tables.workspace import Workspace
 
 @entry
 def advance_world(
-    w: Workspace, world: int, channels: Integers, clocks: Integers, begun: int, stop: int
+    w: Workspace, world: int, channels: Integers, clocks: Integers, first: int, stop: int
 ) -> int:
-    """Step a world until its clock is `stop` past `begun`. Return a bit for each status met."""
-    step, statuses = clocks[world, 0] - begun, 0
+    """Take a world's steps from `first` to `stop`, and return a bit for each status met.
+
+    Its clock counts those that it has taken.
+    """
+    step, statuses = first + clocks[world, 0], 0
     transfer(w, channels, LOAD, world, 0, 0)
     while step < stop:
         transfer(w, channels, FEED, world, 0, step)
@@ -28,7 +31,7 @@ def advance_world(
         transfer(w, channels, RECORD, world, 0, step)
         step += 1
     transfer(w, channels, STORE, world, 0, 0)
-    clocks[world, 0] = begun + step
+    clocks[world, 0] = step - first
     return statuses & ~(1 << DONE)
 
 

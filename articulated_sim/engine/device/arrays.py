@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from articulated_sim.engine.device import dlpack, elements
 from articulated_sim.engine.device.dlpack import Ghost
 from articulated_sim.engine.device.driver import Device, open_device
+from articulated_sim.engine.device.places import CUDA, on_device, place_of
 from articulated_sim.engine.device.threads import Threads
 from articulated_sim.engine.tables.memory import Memory
 from articulated_sim.errors import InputError
@@ -66,7 +67,7 @@ class DeviceArray(NDArrayOperatorsMixin):
     @classmethod
     def empty(cls, device: Device, shape: tuple[int, ...], dtype: Any) -> DeviceArray:
         block = device.allocate(int(np.prod(shape)) * np.dtype(dtype).itemsize)
-        return cls(device, dlpack.ghost_of(block, shape, np.dtype(dtype)))
+        return cls(device, dlpack.ghost_of(block, block.address, shape, np.dtype(dtype)))
 
     @classmethod
     def zeros(cls, device: Device, shape: tuple[int, ...], dtype: Any) -> DeviceArray:
@@ -75,19 +76,21 @@ class DeviceArray(NDArrayOperatorsMixin):
         return array
 
     @classmethod
-    def shared(cls, array: Any) -> DeviceArray:
-        """Return a view of any library's array on a GPU."""
-        if isinstance(array, cls):
-            return array
+    def shared(cls, value: Any) -> Any:
+        """Return a view of any library's array on a GPU, and any other value as it is."""
+        if isinstance(value, cls) or not on_device(value):
+            return value
+        device = open_device(place_of(value)[1])
         try:
-            return cls(open_device(array.__dlpack_device__()[1]), dlpack.imported(array))
+            with device.in_turn():  # PyTorch shares only what is on the thread's card
+                return cls(device, dlpack.imported(value))
         except (BufferError, RuntimeError) as error:
             raise InputError(f"An array on the GPU cannot be shared: {error}") from error
 
     @classmethod
     def of(cls, device: Device, values: Any, dtype: Any = None) -> DeviceArray:
         """Return numbers on that device. Those that are there already, in that type, stay put."""
-        if isinstance(values, cls) and values._device is device:
+        if isinstance(values := cls.shared(values), cls) and values._device is device:
             return values if values.dtype == (dtype or values.dtype) else values.astype(dtype)
         with np.errstate(over="ignore"):
             values = np.asarray(values, dtype, order="C")
@@ -139,8 +142,11 @@ class DeviceArray(NDArrayOperatorsMixin):
     def reshape(self, *shape: Any) -> DeviceArray:
         shape = np.empty(self.shape, []).reshape(*shape).shape
         old, new = ([n for n in each if n != 1] for each in (self.shape, shape))
-        is_view = self.flags.c_contiguous or len(old) <= 1 or old == new
-        return self._view((self if is_view else self.copy())._ghost.reshape(shape))
+        if self.flags.c_contiguous or len(old) <= 1 or old == new:
+            return self._view(self._ghost.reshape(shape))
+        copy = self.copy().reshape(shape)
+        copy.flags.writeable = False  # NumPy might have given a view, which a write would reach
+        return copy
 
     def astype(self, dtype: Any, *, copy: bool = True) -> DeviceArray:
         if not copy and self.dtype == dtype:
@@ -153,37 +159,32 @@ class DeviceArray(NDArrayOperatorsMixin):
         return self.astype(self.dtype)
 
     def __getitem__(self, index: Any) -> Any:
-        index = index if isinstance(index, tuple) else (index,)
-        if not _is_basic(index):
-            return np.asarray(self)[index]
+        if not _is_basic(index := _parts(index)):
+            return np.asarray(self)[tuple(map(_on_host, index))]
         view = self._view(self._ghost[index if ... in index else (*index, ...)])
         return view if view.ndim or ... in index else np.asarray(view)[()]
 
     def __setitem__(self, index: Any, values: Any) -> None:
-        index, mask = index if isinstance(index, tuple) else (index,), None
+        if not self.flags.writeable:
+            raise ValueError("assignment destination is read-only")
+        index, values, target, mask = _parts(index), DeviceArray.shared(values), self, None
         if _is_basic(index):
             target = self[index if ... in index else (*index, ...)]
         elif len(index) == 1 and self._picks_rows(index[0]) and np.ndim(values) < self.ndim:
-            target, mask = (
-                self,
-                DeviceArray.of(self._device, index[0])[(...,) + (None,) * (self.ndim - 1)],
-            )
+            mask = DeviceArray.of(self._device, index[0]).reshape(-1, *(1,) * (self.ndim - 1))
         else:
-            whole = np.asarray(self)
-            whole[index] = values
-            target, values = self, whole
-        source = DeviceArray.of(
-            self._device, values, None if isinstance(values, DeviceArray) else self.dtype
-        )
+            given, values = values, np.asarray(self)
+            values[tuple(map(_on_host, index))] = given
+        source = values if isinstance(values, DeviceArray) else self.alike(values)
         if np.may_share_memory(source._ghost, target._ghost):
             source = source.copy()
-        target._run(elements.copy_elements, source, mask)
+        target._run(elements.copy_elements, DeviceArray.of(self._device, source), mask)
 
     def _picks_rows(self, index: Any) -> bool:
         return getattr(index, "dtype", None) == np.bool_ and index.shape == self.shape[:1]
 
     def __dlpack_device__(self) -> tuple[int, int]:
-        return dlpack.CUDA, self._device.index
+        return CUDA, self._device.index
 
     def __dlpack__(self, *, dl_device: Any = None, copy: bool | None = None, **_: Any) -> Any:
         """Whatever wrote to it has ended, so the consumer's stream has nothing to wait for."""
@@ -205,33 +206,36 @@ class DeviceArray(NDArrayOperatorsMixin):
         return np.asarray(values, dtype)
 
     def __array_ufunc__(self, ufunc: Any, method: str, *given: Any, **options: Any) -> Any:
-        targets = options.pop("out", ())
+        targets, copies = options.pop("out", ()), [*map(_on_host, given)]
         if targets:
             options["out"] = tuple(map(_on_host, targets))
-        result = getattr(ufunc, method)(*map(_on_host, given), **options)
-        for target, values in zip(targets, options.get("out", ()), strict=True):
+        result = getattr(ufunc, method)(*copies, **options)
+        written = [(given[0], copies[0])] if method == "at" else []
+        for target, values in [*written, *zip(targets, options.get("out", ()), strict=True)]:
             if isinstance(target, DeviceArray):
                 target[...] = values
         return targets[0] if len(targets) == 1 else result
 
     def __array_function__(self, function: Any, types: Any, given: Any, options: Any) -> Any:
+        if function in (np.shape, np.ndim):
+            return getattr(self, function.__name__)
         if function is np.broadcast_to:
             return self._spread(tuple(given[1]))
-        if function in (np.empty_like, np.zeros_like):
+        if function in (np.empty_like, np.zeros_like) and len(given) == 1:
             shape, dtype = options.get("shape") or self.shape, options.get("dtype") or self.dtype
             return DeviceArray.zeros(self._device, shape, dtype)
-        if function is np.copyto:
-            raise TypeError("Assign to an array on a GPU, as in a[...] = b.")
-        return np.empty(0).__array_function__(function, (), given, options)
+        if function is np.copyto and given[0] is self:
+            function(values := np.asarray(self), *given[1:], **options)
+            return self.__setitem__(..., values)
+        options = {name: _read_only(value) for name, value in options.items()}
+        return np.empty(0).__array_function__(function, (), (*map(_read_only, given),), options)
 
     def __getattr__(self, name: str) -> Any:
         if name in _OF_THE_GHOST:
             return getattr(self._ghost, name)
         if name.startswith("_") or not callable(getattr(np.ndarray, name, None)):
             raise AttributeError(f"An array on a GPU has no attribute {name!r}.")
-        values = np.asarray(self)
-        values.flags.writeable = False  # so that `fill` and its like say that they change nothing
-        return getattr(values, name)
+        return getattr(_read_only(self), name)
 
     def __len__(self) -> int:
         return len(self._ghost)
@@ -249,5 +253,17 @@ class DeviceArray(NDArrayOperatorsMixin):
         return f"cuda:{self._device.index} {np.asarray(self)!r}"
 
 
+def _parts(index: Any) -> tuple[Any, ...]:
+    return tuple(map(DeviceArray.shared, index if isinstance(index, tuple) else (index,)))
+
+
 def _on_host(value: Any) -> Any:
-    return np.asarray(value) if isinstance(value, DeviceArray) else value
+    return np.asarray(DeviceArray.shared(value)) if on_device(value) else value
+
+
+def _read_only(value: Any) -> Any:
+    """Do as `_on_host`. A write to the copy, or to a view of it, is then refused and not lost."""
+    copy = _on_host(value)
+    if copy is not value:
+        copy.flags.writeable = False
+    return copy

@@ -12,9 +12,8 @@ from typing import Any
 
 import numpy as np
 
-from articulated_sim.engine.device.driver import Block
+from articulated_sim.engine.device.places import CPU, CUDA
 
-CPU, CUDA = 1, 2  # DLDeviceType
 _DEFAULT_STREAM = 1  # CUDA's legacy one, in DLPack's numbering
 _tensor_in = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)(
     ("PyCapsule_GetPointer", ctypes.pythonapi)
@@ -30,9 +29,16 @@ class Ghost(np.ndarray):
     __str__ = __repr__
 
 
-def ghost_of(block: Block, shape: tuple[int, ...], dtype: np.dtype[Any]) -> Ghost:
-    interface = {"data": (block.address, False), "shape": shape, "typestr": dtype.str, "version": 3}
-    return np.asarray(SimpleNamespace(__array_interface__=interface, block=block)).view(Ghost)
+def ghost_of(owner: Any, address: int, shape: Any, dtype: Any, strides: Any = None) -> Ghost:
+    """Return a writable ghost, which keeps the memory's owner alive."""
+    interface = {"data": (address, False), "shape": shape, "typestr": dtype.str, "strides": strides}
+    holder = SimpleNamespace(__array_interface__=interface | {"version": 3}, owner=owner)
+    return np.asarray(holder).view(Ghost)
+
+
+def _writable(ghost: Ghost) -> Ghost:
+    """These capsules cannot say that memory is read-only, so NumPy assumes it and refuses it."""
+    return ghost_of(ghost, ghost.ctypes.data, ghost.shape, ghost.dtype, ghost.strides)
 
 
 def _relabelled(capsule: Any, kind: int, index: int) -> Any:
@@ -43,7 +49,7 @@ def _relabelled(capsule: Any, kind: int, index: int) -> Any:
 
 def exported(ghost: Ghost, device: int) -> Any:
     """Return a capsule for memory on a device."""
-    return _relabelled(ghost.__dlpack__(), CUDA, device)
+    return _relabelled(_writable(ghost).__dlpack__(), CUDA, device)
 
 
 def imported(array: Any) -> Ghost:
@@ -54,4 +60,4 @@ def imported(array: Any) -> Ghost:
         def __dlpack__(self, **options: Any) -> Any:
             return capsule
 
-    return np.from_dlpack(Producer()).view(Ghost)  # type: ignore[arg-type]
+    return _writable(np.from_dlpack(Producer()).view(Ghost))  # type: ignore[arg-type]

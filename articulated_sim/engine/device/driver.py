@@ -6,6 +6,7 @@ all of that context's streams, and has ended when it returns. So no stream can r
 
 from __future__ import annotations
 
+import gc
 import threading
 import weakref
 from collections.abc import Iterator
@@ -62,7 +63,7 @@ class Device:
             )
         self.multiprocessors = self._attribute("MULTIPROCESSOR_COUNT")
         self._context = self._call("cuDevicePrimaryCtxRetain", self._card)
-        self._spare: list[tuple[int, int]] = []  # sizes and addresses, the oldest first
+        self._spare: dict[int, int] = {}  # sizes by address, the oldest first
         self._functions: dict[bytes, Any] = {}
 
     def _call(self, function: str, *arguments: Any) -> Any:
@@ -81,7 +82,8 @@ class Device:
         return self._call("cuDeviceGetAttribute", attribute, self._card)
 
     @contextmanager
-    def _in_turn(self) -> Iterator[None]:
+    def in_turn(self) -> Iterator[None]:
+        """Make this the thread's card, with nothing running on it before or after."""
         with self._lock:
             self._call("cuCtxPushCurrent", self._context)
             try:
@@ -92,54 +94,60 @@ class Device:
                 self._call("cuCtxPopCurrent")
 
     def free_bytes(self) -> int:
-        with self._in_turn():
+        with self.in_turn():
             return self._call("cuMemGetInfo")
 
     def allocate(self, size: int) -> Block:
         """Return memory that starts at a multiple of 256 bytes, with whatever it held before."""
         size = max(size, 1)
-        with self._lock:
-            spare = next((each for each in self._spare if each[0] == size), None)
-            if spare:
-                self._spare.remove(spare)
-            else:
-                with self._in_turn():
-                    while sum(size for size, _ in self._spare) > _MOST_SPARE:
-                        self._call("cuMemFree", self._spare.pop(0)[1])
-                    spare = size, int(self._call("cuMemAlloc", size))
-        block = Block(spare[1])
-        weakref.finalize(block, self._release, *spare).atexit = False
+        fits = (address for address, own in list(self._spare.items()) if own == size)
+        # The collector may release more at any moment, so only `pop` decides who has a block.
+        address = next((x for x in fits if self._spare.pop(x, None)), None) or self._new(size)
+        block = Block(address)
+        weakref.finalize(block, self._release, address, size).atexit = False
         return block
 
-    def _release(self, size: int, address: int) -> None:
-        if size > _MOST_SPARE:
-            with self._in_turn():
-                self._call("cuMemFree", address)
-        else:
-            self._spare.append((size, address))
+    def _new(self, size: int) -> int:
+        with self.in_turn():
+            if size > self._call("cuMemGetInfo"):
+                gc.collect()  # a batch that was dropped holds its memory until then
+                self._trim(0)
+            return int(self._call("cuMemAlloc", size))
+
+    def _release(self, address: int, size: int) -> None:
+        self._spare[address] = size
+        self._trim(_MOST_SPARE)
+
+    def _trim(self, most: int) -> None:
+        excess = sum(list(self._spare.values())) - most
+        for address in list(self._spare) if excess > 0 else ():
+            if excess > 0 and (size := self._spare.pop(address, 0)):
+                excess -= size
+                with self.in_turn():
+                    self._call("cuMemFree", address)
 
     def clear(self, address: int, size: int) -> None:
-        with self._in_turn():
+        with self.in_turn():
             self._call("cuMemsetD8", address, 0, size)
 
     def upload(self, address: int, values: NDArray[Any]) -> None:
         """Copy a contiguous array to the device."""
-        with self._in_turn():
+        with self.in_turn():
             self._call("cuMemcpyHtoD", address, values.ctypes.data, values.nbytes)
 
     def download(self, address: int, values: NDArray[Any]) -> None:
         """Fill a contiguous array from the device."""
-        with self._in_turn():
+        with self.in_turn():
             self._call("cuMemcpyDtoH", values.ctypes.data, address, values.nbytes)
 
     def copy(self, target: int, source: int, size: int) -> None:
-        with self._in_turn():
+        with self.in_turn():
             self._call("cuMemcpyDtoD", target, source, size)
 
     def load(self, ptx: bytes, name: str) -> Any:
         """Return a kernel. The driver assembles it for this card, and keeps a cache of its own."""
         if ptx not in self._functions:
-            with self._in_turn():
+            with self.in_turn():
                 module = self._call("cuModuleLoadData", ptx + b"\0")
                 self._functions[ptx] = self._call("cuModuleGetFunction", module, name.encode())
         return self._functions[ptx]
@@ -148,7 +156,7 @@ class Device:
         """Run a kernel whose parameters are these words, on the default stream."""
         pointers = words.ctypes.data + words.itemsize * np.arange(len(words))
         grid, block = (blocks, 1, 1), (threads, 1, 1)
-        with self._in_turn():
+        with self.in_turn():
             self._call("cuLaunchKernel", function, *grid, *block, 0, 0, pointers.ctypes.data, 0)
 
 

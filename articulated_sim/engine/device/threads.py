@@ -38,22 +38,20 @@ class Threads:
         affordable = max(int(_SHARE * device.free_bytes()) // warp.nbytes, 1)
         self._warps = min(math.ceil(most / WARP), resident * device.multiprocessors, affordable)
         sizes = self._warps * warp.nbytes, shared.nbytes, WORD
-        self._blocks = own, tables, outcome = [device.allocate(size) for size in sizes]
+        self._blocks = own, tables, _ = [device.allocate(size) for size in sizes]
         device.upload(tables.address, shared)
         device.upload(own.address, warp)
-        device.clear(outcome.address, WORD)
+        self._is_clear = False  # whether the word for outcomes holds 0
         done = warp.nbytes
         while done < sizes[0]:
             device.copy(own.address + done, own.address, min(done, sizes[0] - done))
             done *= 2
 
-    def load(self, entry: Kernel) -> bool:
-        """Compile or load an entry's program, and return whether that had yet to be done."""
-        if entry in self._functions:
-            return False
-        assembly = ptx.assembly(entry.name, translate_program(entry, self._arena))
-        self._functions[entry] = self._device.load(assembly, LAUNCHED)
-        return True
+    def load(self, entry: Kernel) -> None:
+        """Compile an entry's program, or take it from the cache."""
+        if entry not in self._functions:
+            assembly = ptx.assembly(entry.name, translate_program(entry, self._arena))
+            self._functions[entry] = self._device.load(assembly, LAUNCHED)
 
     def run(self, entry: Kernel, count: int, *arguments: Any) -> int:
         """Call ``entry(w, index, *arguments)`` for `count` indices, and or its results together.
@@ -71,9 +69,11 @@ class Threads:
         )
         warps = min(self._warps, math.ceil(count / WARP))
         with self._lock:
+            if not self._is_clear:
+                self._device.clear(self._blocks[2].address, WORD)
+            self._is_clear = False
             self._device.launch(self._functions[entry], warps, WARP, words)
             if entry.function.__annotations__["return"] != "None":
                 self._device.download(self._blocks[2].address, outcome)
-            if outcome[0]:
-                self._device.clear(self._blocks[2].address, WORD)
+            self._is_clear = not outcome[0]
         return int(outcome[0])

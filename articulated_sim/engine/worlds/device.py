@@ -16,7 +16,7 @@ from articulated_sim.engine.worlds.device_check import check_against_cpu
 from articulated_sim.engine.worlds.device_tiles import DeviceTiles
 from articulated_sim.engine.worlds.tiled import TiledWorlds
 from articulated_sim.engine.worlds.world import World
-from articulated_sim.errors import InputError
+from articulated_sim.errors import DeviceError, InputError
 from articulated_sim.model.model import Model
 
 _SWITCHING = "Switching a joint on or off"
@@ -82,11 +82,21 @@ class DeviceWorlds(TiledWorlds):
             self.tiles.checked = True
 
     def _advance(self, tape: Tape, begun: int, first: int, stop: int) -> None:
-        statuses = self.tiles.run(tape, stop - first, stop)
-        self._steps = begun + stop
-        self._mark_settled()
-        if statuses:
-            self._report_divergence()
+        def complete() -> int:
+            statuses = self.tiles.run(tape, stop - first, stop)
+            self._steps = begun + stop
+            self._mark_settled()
+            return statuses
+
+        self.tiles.rewind()
+        try:
+            if complete():
+                self._report_divergence()
+        except KeyboardInterrupt:
+            complete()  # so that all worlds stop at the same time
+            raise
+        except DeviceError as error:
+            raise DeviceError(f"{error} Some worlds may be behind: reset or restore.") from error
 
     def _settle_written(self) -> None:
         if self._settled is not None and self.tiles.state[:2].survey(self._settled) & DIFFERENT:

@@ -32,7 +32,7 @@ class DeviceTiles(Tiles):
     """
 
     def __init__(self, world: World, worlds: int, target: Target, device: Device) -> None:
-        self.device, self._begun = device, 0
+        self.device = device
         self._answers = Answers(world.layout, lambda *_: bool, target)
         self._uploaded: dict[bytes, DeviceArray] = {}
         self._clocks = DeviceArray.zeros(device, (worlds, 1), np.int64)
@@ -73,18 +73,22 @@ class DeviceTiles(Tiles):
         rows = np.concatenate([self._channels, channel_table([*own, *others])])
         return self._table(rows[stores | (rows[:, 0] != STORE)])
 
+    def rewind(self) -> None:
+        """Begin a run: no world has taken any of its steps."""
+        self.device.clear(self._clocks.ctypes.data, self._clocks.nbytes)
+
     def run(self, tape: Tape, steps: int, stop: int) -> int:
+        """If it is interrupted, the same call goes on from there."""
         fed = [channel(STORE, name, self.tables[name][:, None]) for name in tape.inputs]
-        begun, statuses = self._begun - (stop - steps), 0
+        statuses = 0
         while True:
             channels = self._channels_with(*tape.channels, *fed, stores=True)
-            given = channels.matrix, self._clocks.matrix, begun, stop
+            given = channels.matrix, self._clocks.matrix, stop - steps, stop
             met = self.threads.run(advance_world, self.worlds, *given)
             statuses |= met & ~(1 << CROWDED)
             if not met & 1 << CROWDED:
-                self._begun += steps
                 return statuses
-            self._make_room(2 * self._room)
+            self._allocate(2 * self._room)
 
     def rehearse(self, worlds: int, steps: int) -> dict[str, Array]:
         """Return the motion that some steps would give the first worlds. Nothing changes."""
@@ -99,7 +103,7 @@ class DeviceTiles(Tiles):
             self.threads.run(advance_world, worlds, channels.matrix, clocks.matrix, 0, steps)
             & 1 << CROWDED
         ):
-            self._make_room(2 * self._room)
+            self._allocate(2 * self._room)
             return self.rehearse(worlds, steps)
         return {name: np.asarray(rows) for name, rows in motion.items()}
 
@@ -113,7 +117,7 @@ class DeviceTiles(Tiles):
         channels, path = self._channels_with(stores=False), self._table(first.whole.path)
         entry = answering(getattr(queries, name_of(question)))
         if self.threads.run(entry, self.worlds, channels.matrix, *rows, path.ctypes.data):
-            self._make_room(2 * self._room)
+            self._allocate(2 * self._room)
             return self.answer(question, given, out)
         shown = result[tuple(map(slice, (self.worlds, *first.result.shape)))]
         return shown if shown.flags.c_contiguous else shown.copy()

@@ -56,6 +56,7 @@ class Tiles:
         self.varied: dict[str, Array] = {}
         self.clocks = np.zeros(tiles, np.int64)
         self._pool, self._pending = ThreadPoolExecutor(threads), list[Future[Any]]()
+        self._places: dict[str, slice] = {}
         self._allocate(0)
         self._tuning = Tuning(self._workers[0], self._laws)
         self.write_tables(np.ones(worlds, bool), world.snapshot().tables)
@@ -66,17 +67,15 @@ class Tiles:
         return aligned_zeros(math.prod(shape), np.dtype(dtype)).reshape(shape)
 
     def _allocate(self, contacts: int) -> None:
-        self._workers = [self._workspace(contacts) for _ in range(self._threads)]
-        self._kernels: list[Any] = []
-        self._places, numbers = self._workers[0].places, len(self._workers[0].memory)
-        self.memories = self.zeros((len(self.clocks), numbers, self.lanes), self.state.dtype)
-        self._own = self._addresses(self.memories)
-
-    def _make_room(self, contacts: int) -> None:
-        old, places = self.memories, self._places
-        self._allocate(contacts)
-        for name, place in places.items():
-            self.memories[:, self._places[name]][:, : place.stop - place.start] = old[:, place]
+        """Make room for that many contacts, with what is remembered. If that fails, all stays."""
+        workers = [self._workspace(contacts) for _ in range(self._threads)]
+        shape, places = (len(self.clocks), len(workers[0].memory), self.lanes), workers[0].places
+        memories = self.zeros(shape, self.state.dtype)
+        for name, old in self._places.items():
+            memories[:, places[name]][:, : old.stop - old.start] = self.memories[:, old]
+        self._workers, self._places, self._kernels = workers, places, list[Any]()
+        self.memories: Array = memories
+        self._own = self._addresses(memories)
 
     @property
     def _room(self) -> int:
@@ -154,7 +153,7 @@ class Tiles:
             statuses |= met & ~(1 << CROWDED)
             if not met & 1 << CROWDED:
                 return statuses
-            self._make_room(self._room + 1)
+            self._allocate(self._room + 1)
 
     def answer(self, question: Question, given: Array | None, out: Any) -> Array:
         """Return a query's result for each world. It is `out` if the kernels can write to that."""
@@ -175,7 +174,7 @@ class Tiles:
         if any(
             self._share(lambda i, *ends: self._kernels[i].in_tiles(question)(*shared, *ends), 1)
         ):
-            self._make_room(self._room + 1)
+            self._allocate(self._room + 1)
             return self.answer(question, given, out)
         return result if whole == shown else result[tuple(map(slice, (self.worlds, *shown)))]
 
@@ -231,7 +230,7 @@ class Tiles:
     def write_tables(self, worlds: Mask, tables: Mapping[str, Array]) -> None:
         """Undo `copy_tables`, or write one world's tables to some worlds."""
         if (contacts := int(tables["old_contact_count"].max())) > self._room:
-            self._make_room(contacts)
+            self._allocate(contacts)
         each = tables["positions"].shape[:-1]
         numbers = np.zeros((*each, self.memories.shape[1]))
         for name, place in self._places.items():

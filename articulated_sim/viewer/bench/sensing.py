@@ -80,7 +80,7 @@ def _preview(camera: Camera) -> Camera:
 
 def _pictures(sim: Simulation, camera: Camera) -> list[Rays | Picture]:
     images = require("PIL.Image", purpose="Showing a camera", extra="notebook")
-    reading = sim._senses.read([camera])[camera.name]  # `read` takes only the model's own
+    reading = sim.read(camera)
     shown = {camera.name: reading.color} if camera.images != ("depth",) else {}
     if "depth" in camera.images:
         depths = reading.depth[np.isfinite(reading.depth)]

@@ -52,11 +52,26 @@ def test_parts_that_overlap_are_copied_whole(array):
     assert_array_equal(array.swapaxes(0, 1).reshape(-1, 8), expected.swapaxes(0, 1).reshape(-1, 8))
 
 
-def test_a_write_to_a_copy_on_the_host_is_refused(array):
-    with pytest.raises(ValueError, match="read-only"):
-        array.fill(0)
-    with pytest.raises(TypeError, match="Assign to"):
-        np.copyto(array, 0)
+@pytest.mark.parametrize(
+    "write",
+    [
+        lambda x: x.fill(0),
+        lambda x: np.copyto(x, 0, where=VALUES > 7),
+        lambda x: np.add.at(x, [0, 0], 1),
+        lambda x: np.put(x, 3, -1),
+        lambda x: np.clip(x, 2, 9, out=x),
+        lambda x: np.atleast_2d(x).__setitem__(0, 4),
+        lambda x: x[..., :4].reshape(4, 5, 2, 2).__setitem__(0, 7),
+        lambda x: x.__setitem__(0, np.ones_like(x)[0]),
+    ],
+)
+def test_no_write_is_lost(array, write):
+    write(expected := VALUES.copy())
+    try:
+        write(array)
+    except ValueError:
+        expected = VALUES
+    assert_array_equal(array, expected)
 
 
 class Tensor(ctypes.Structure):
@@ -85,11 +100,30 @@ def test_its_capsule_describes_its_memory_on_cuda(array):
     assert (tensor.shape[:2], tensor.strides[:2]) == ([3, 5], [30, 6])
 
 
-def test_another_librarys_array_is_shared_and_kept_alive(array):
-    class Foreign:
-        def __init__(self, own):
-            self.__dlpack__, self.__dlpack_device__ = own.__dlpack__, own.__dlpack_device__
+class Foreign:
+    def __init__(self, own):
+        self.__dlpack__, self.__dlpack_device__ = own.__dlpack__, own.__dlpack_device__
 
+
+def test_another_librarys_arrays_serve_as_values_and_masks(array):
+    row, rows = Foreign(array[0, 1].copy()), Foreign(DeviceArray.of(open_device(0), ROWS))
+    expected = VALUES.copy()
+    for each, values, mask in (array, row, rows), (expected, VALUES[0, 1], ROWS):
+        each[mask] = values
+        each[1, :] = values
+        each += values
+    assert_array_equal(DeviceArray.shared(Foreign(DeviceArray.shared(Foreign(array)))), expected)
+
+
+def test_memory_goes_back_to_the_device(gpu):
+    device = open_device(0)
+    blocks = [device.allocate(2**27 + k) for k in range(4)]
+    free = device.free_bytes()
+    blocks.clear()
+    assert device.free_bytes() >= free + 2**28
+
+
+def test_another_librarys_array_is_shared_and_kept_alive(array):
     shared = DeviceArray.shared(Foreign(array[:, 1]))
     shared[0] = -1
     assert (array[0, 1] == -1).all()

@@ -153,6 +153,24 @@ def test_a_bad_value_is_named_until_it_is_mended(arm, array, value, message):
     assert arm.numpy(array)[13, 2] == good
 
 
+def test_ctrl_c_leaves_all_worlds_at_the_end_of_the_call(arms, arm, monkeypatch):
+    run, cpu = DeviceTiles.run, arms[1]
+
+    def interrupted(*arguments):
+        monkeypatch.undo()
+        run(*arguments)
+        raise KeyboardInterrupt
+
+    arm.targets = cpu.targets = 0.2
+    start = arm.time
+    monkeypatch.setattr(DeviceTiles, "run", interrupted)
+    with pytest.raises(KeyboardInterrupt):
+        arm.step(20)
+    arm.step(5), cpu.step(25)
+    assert arm.time == pytest.approx(start + 25 * arm.dt)
+    assert_allclose(arm.positions, cpu.positions, rtol=0, atol=1e-9)
+
+
 def test_a_gpu_that_differs_from_the_cpu_is_refused(monkeypatch):
     rehearse = DeviceTiles.rehearse
 

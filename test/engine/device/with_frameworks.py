@@ -47,7 +47,7 @@ def test_a_rollout_reads_and_writes_torchs_tensors(batch):
 def test_jax_reads_and_gives_arrays(batch):
     jnp = pytest.importorskip("jax.numpy")
     batch.reset()
-    batch.targets = jnp.from_dlpack(batch.positions) + 0.25
+    batch.targets = jnp.from_dlpack(batch.positions.copy()) + 0.25
     assert_allclose(batch.targets - batch.positions, 0.25, atol=1e-6)
 
 
@@ -58,7 +58,7 @@ def test_an_environment_stays_in_its_library_and_is_numpys(batch, library, mode)
     actions = (
         np.random.default_rng(0).normal(0, 0.5, (7, WORLDS, len(batch.model.dofs))).astype("f4")
     )
-    for view in np.asarray, xp.from_dlpack:
+    for view in np.asarray, lambda array: xp.from_dlpack(array.copy()):
         env = BatchEnv(
             batch,
             observe=lambda b, view=view: view(b.positions),
@@ -73,5 +73,5 @@ def test_an_environment_stays_in_its_library_and_is_numpys(batch, library, mode)
     assert any(step[2].any() for step in tracks[0])
     for on_host, on_gpu in zip(*tracks, strict=True):
         for expected, found in zip(on_host, on_gpu, strict=True):
-            assert type(found) is type(xp.from_dlpack(batch.positions))
+            assert type(found) is type(view(batch.positions))
             assert_allclose(found.tolist(), expected, rtol=0, atol=1e-5)

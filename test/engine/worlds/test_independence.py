@@ -140,7 +140,8 @@ def test_a_pickled_batch_goes_on_bit_for_bit(build):
 @pytest.mark.parametrize("name", ["mimic", "four-bar", "ground"])
 def test_float32_stays_near_float64(name):
     single, double = (stirred(MODELS[name](), 19, dtype=t) for t in ("float32", "float64"))
-    assert (single.positions.dtype, single.lanes) == (np.float32, 2 * double.lanes)
+    assert single.positions.dtype == np.float32
+    assert single.lanes == 2 * double.lanes or single.device != "cpu"
     single.step(300), double.step(300)
     # Each step may miss by 1e-5 m/s, and a moving contact by 1% of its speed.
     assert_allclose(single.positions, double.positions, atol=1e-3 if name == "ground" else 1e-4)

@@ -6,8 +6,8 @@ from engine.rigs import MASS, busy_tree, slider
 from numpy.testing import assert_allclose, assert_array_equal
 
 from articulated_sim import Batch, InputError, Simulation
-from articulated_sim.engine.calls.rollouts import OUTPUTS
 
+OUTPUTS = "positions", "velocities", "efforts", "limit_efforts", "friction_efforts"
 MAKERS = {
     "simulation": Simulation,
     "numpy": lambda model: Simulation(model, backend="numpy"),

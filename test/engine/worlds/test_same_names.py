@@ -26,7 +26,7 @@ def hanging():
 
 def test_they_have_the_same_names():
     single, many = ({n for n in dir(make(hanging())) if n[0] != "_"} for make in KINDS)
-    assert many ^ single == {"worlds", "threads", "lanes"}
+    assert many ^ single == {"worlds", "threads", "lanes", "device"}
 
 
 @pytest.mark.parametrize("make", KINDS)

@@ -142,7 +142,7 @@ def test_solids_that_touch_each_other_run_world_by_world():
     model = asim.with_ground(asim.compose(*cubes))
     batch = Batch(model, worlds=11, threads=2)
     batch.masses[:, 1] = SCALES
-    assert batch.lanes == 1
+    assert batch.lanes == 1 or batch.device != "cpu"
     assert_allclose(run(batch, 0.1).contact_wrench("ground")[:, 2], -G * (1 + SCALES), rtol=1e-6)
     with pytest.raises(asim.InputError, match="float64"):
         Batch(model, dtype="float32")
