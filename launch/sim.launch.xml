@@ -3,6 +3,7 @@
   <arg name="model" default="" description="A model file or an example's name. If empty, the model comes from the robot_description topic."/>
   <arg name="world" default="" description="A file of what surrounds the robot, in any model format."/>
   <arg name="controllers_file" default="" description="ros2_control's YAML file. If empty, the one that the model's plugin names."/>
+  <arg name="gz_bridge_file" default="" description="The YAML file of ros_gz_bridge, which renames Gazebo's topics."/>
   <arg name="xacro_args" default="" description="A xacro file's arguments, such as 'ur_type:=ur5e name:=ur'."/>
   <arg name="package_paths" default="" description="More folders in which to look for the model's packages."/>
   <arg name="articulation" default="" description="Which one of a Unity scene to load. If empty, all."/>
@@ -41,6 +42,7 @@
     <param name="model" value="$(var model)" type="str"/>
     <param name="world" value="$(var world)" type="str"/>
     <param name="controllers_file" value="$(var controllers_file)" type="str"/>
+    <param name="gz_bridge_file" value="$(var gz_bridge_file)" type="str"/>
     <param name="xacro_args" value="$(var xacro_args)" type="str"/>
     <param name="package_paths" value="$(var package_paths)" type="str"/>
     <param name="articulation" value="$(var articulation)" type="str"/>

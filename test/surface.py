@@ -180,6 +180,7 @@ def node_interface():
     """That of a model which has every kind of topic: it drives on a floor, by profiles."""
     from articulated_sim.ros import tuning
     from articulated_sim.ros.options import Options
+    from articulated_sim.runtime.broadcast import IMU_BROADCASTER, WRENCH_BROADCASTER
     from articulated_sim.runtime.controllers_file import ControllerSpec
     from articulated_sim.runtime.robot import Robot
     from articulated_sim.runtime.scene import Scene
@@ -192,6 +193,9 @@ def node_interface():
     rover = asim.load("rover")
     mast = asim.Link("LINK", inertia=asim.Inertia(0.1, moments=(1e-3, 1e-3, 1e-3)))
     model = rover.adding(mast, asim.Joint("JOINT", "revolute", rover.root, "LINK", dofs=swing))
+    sensors = asim.Imu, asim.Lidar, asim.Camera, asim.ForceTorque, asim.Touch, asim.FrameSensor
+    model = model.adding(*(kind(kind.__name__.upper(), "LINK") for kind in sensors))
+    model = model.adding(asim.Encoder("ENCODER", "JOINT"))
     settings = Settings(
         wrench_joints=("JOINT",), contact_links=("LINK",), controllers=("CONTROLLER",)
     )
@@ -204,7 +208,10 @@ def node_interface():
         "GRIPPER": "position_controllers/GripperActionController",
         "FORWARD": "forward_command_controller/ForwardCommandController",
     }
-    robot = Robot(model, controllers=tuple(ControllerSpec(*kind, joint) for kind in kinds.items()))
+    controllers = [ControllerSpec(*kind, joint) for kind in kinds.items()]
+    for sensor, kind in ("IMU", IMU_BROADCASTER), ("FORCETORQUE", WRENCH_BROADCASTER):
+        controllers.append(ControllerSpec(f"{sensor}_BROADCASTER", kind, {"sensor_name": sensor}))
+    robot = Robot(model, controllers=tuple(controllers))
     endpoint = Endpoint(live, RosbagsCodec(), settings, scene=Scene(live, [robot]))
     for verb, topics in ("publishes", endpoint.outputs), ("takes", endpoint.inputs):
         yield from sorted(f"{verb} {x.name} {x.type}" + " latched" * x.latched for x in topics)

@@ -75,6 +75,7 @@ def execute(args: argparse.Namespace) -> int:
         ground=args.ground,
         in_world=bool(args.world),
         controllers_files=[args.controllers_file] if args.controllers_file else [],
+        gz_bridge_file=args.gz_bridge_file or "",
         **options.reading_options(args),
     )
     world = load(args.world, package_paths=args.package_path) if args.world else None

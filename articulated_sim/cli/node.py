@@ -12,7 +12,8 @@ from articulated_sim.cli.failures import guarded
 
 # The flags that are parameters of the node under the same name.
 _PARAMETERS = (
-    *("model", "articulation", "ground", "world", "controllers_file", "bridge_port"),
+    *("model", "articulation", "ground", "world", "controllers_file", "gz_bridge_file"),
+    "bridge_port",
     *options.SIMULATION_FLAGS,
 )
 

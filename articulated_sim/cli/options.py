@@ -119,6 +119,9 @@ def add_robot_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="FILE",
         help="ros2_control's YAML (default: the one that the model's plugin names)",
     )
+    parser.add_argument(
+        "--gz-bridge-file", metavar="FILE", help="ros_gz_bridge's YAML, which renames topics"
+    )
 
 
 def add_fit_arguments(parser: argparse.ArgumentParser) -> Any:

@@ -34,6 +34,7 @@ class RobotOptions:
     controllers_file: str = setting(
         "", "ros2_control's YAML. If empty, the one that a plugin names."
     )
+    gz_bridge_file: str = setting("", "The YAML of ros_gz_bridge, which renames Gazebo's topics.")
 
     def __post_init__(self) -> None:
         if self.floating.lower() not in _FLOATING:
@@ -89,6 +90,7 @@ def read_scene(
             ground=options.ground,
             in_world=bool(options.world),
             controllers_files=[own.controllers_file] if own.controllers_file else [],
+            gz_bridge_file=own.gz_bridge_file,
             namespace=namespace,
             articulation=own.articulation or None,
             package_paths=options.package_paths,

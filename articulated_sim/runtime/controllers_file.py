@@ -7,16 +7,14 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
-import yaml
-
-from articulated_sim import _limits as limits
-from articulated_sim._encoding import to_utf8
 from articulated_sim.errors import InputError
 from articulated_sim.runtime.keys import Keys
+from articulated_sim.runtime.yaml_files import yaml_document
 
 MANAGER = "controller_manager"
 _PARAMETERS = "ros__parameters"
@@ -79,15 +77,9 @@ def read_controllers(
 
 def _entries(path: Path, variables: Mapping[str, str]) -> Iterator[tuple[str, str, str, Any]]:
     """Yield each parameter's namespace, node, name and value."""
-    try:
-        text = to_utf8(limits.read_bytes(path, str(path))).decode()
-        text = re.sub(r"\$\(var (\w+)\)", lambda match: variables.get(match[1], ""), text)
-        leaves = list(islice(_leaves(yaml.safe_load(text), ()), _MOST_KEYS + 1))
-    except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror}. Check the file.") from None
-    except (yaml.YAMLError, ValueError, RecursionError) as error:
-        cause = " ".join(str(error).split()).replace('in "<unicode string>", ', "at ")
-        raise InputError(f"{path} is not YAML: {cause} Correct it.") from None
+    expand = partial(re.sub, r"\$\(var (\w+)\)", lambda match: variables.get(match[1], ""))
+    with yaml_document(path, expand) as document:
+        leaves = list(islice(_leaves(document, ()), _MOST_KEYS + 1))
     if len(leaves) > _MOST_KEYS:
         raise InputError(f"{path} has over {_MOST_KEYS:,} parameters. Give a smaller file.")
     for keys, value in leaves:

@@ -22,12 +22,17 @@ from articulated_sim.model.ground import with_ground
 from articulated_sim.model.model import Model
 from articulated_sim.model.poses import start_poses
 from articulated_sim.model.scene import place
+from articulated_sim.model.sensors import Lidar, Mounted
 from articulated_sim.runtime.bodies import free_joints
+from articulated_sim.runtime.broadcast import with_broadcast_sensors
 from articulated_sim.runtime.controllers_file import ControllerSpec, read_controllers
 from articulated_sim.runtime.drives.controllers import controller_drive
 from articulated_sim.runtime.drives.fitting import fitted
 from articulated_sim.runtime.drives.spec import DriveSpec
+from articulated_sim.runtime.gz_bridge import Routes, read_routes
 from articulated_sim.runtime.robot import Plugins, Robot, is_control, runs_ros2_control
+from articulated_sim.runtime.sensor_frames import with_links_at_sensors
+from articulated_sim.runtime.sensor_topics import outlets
 
 WORLD_PREFIX = "world/"  # of a world's names, if a robot has any of them
 _NO_URDF_TREE = ("loop_assumed", "several_roots", "name_repeated")  # ROS would refuse the text
@@ -41,6 +46,7 @@ def read_robot(
     in_world: bool = False,
     spawned: bool = False,
     controllers_files: Sequence[str] = (),
+    gz_bridge_file: str = "",
     namespace: str = "/",
     package_paths: Sequence[str] = (),
     xacro_args: Mapping[str, str] | None = None,
@@ -57,6 +63,7 @@ def read_robot(
         spawned: Whether it comes while the simulation runs. It is then free as in Gazebo, with
             a plugin or without.
         controllers_files: In place of those that its ros2_control plugin names.
+        gz_bridge_file: The YAML file of ros_gz_bridge, if it has one.
         namespace: The full namespace of its topics.
         package_paths: As for `load`, and so are
         xacro_args: which also stand for ``$(var NAME)`` in a controllers file.
@@ -81,9 +88,27 @@ def read_robot(
     if floating is None and text and for_gazebo and model.root not in (None, "world"):
         model = load(source, floating=True, **reading, **options)
     is_tree = not any(note.code in _NO_URDF_TREE for note in model.notes)
+    entries = read_routes(gz_bridge_file) if gz_bridge_file else []
+    routes = Routes(entries, (model.name, namespace.rpartition("/")[2]))
+    model = with_broadcast_sensors(_as_routed(model, routes), controllers)
     return Robot(
-        model, description=text * is_tree, controllers=tuple(controllers), findings=tuple(findings)
+        model if text and is_tree else with_links_at_sensors(model),
+        description=text * is_tree,
+        controllers=tuple(controllers),
+        routes=routes,
+        findings=tuple(findings),
     )
+
+
+def _as_routed(model: Model, routes: Routes) -> Model:
+    """Return the model with the frames and the types that ros_gz_bridge gives its sensors."""
+    for sensor in model.sensors if routes.entries else ():
+        found = [routes.find(outlet.name) for outlet in outlets(sensor)]
+        if isinstance(sensor, Mounted) and (named := [x.frame_id for x in found if x.frame_id]):
+            model = model.with_sensor(sensor.name, frame_id=named[0])
+        if isinstance(sensor, Lidar) and found[0].type.endswith("/Range"):
+            model = model.with_sensor(sensor.name, message="Range")
+    return model
 
 
 def first_scene(
@@ -103,7 +128,7 @@ def first_scene(
         name for joint in world.joints for name in joint.dof_names if not world.dof(name).driven
     ]
     world = world.with_dofs({name: replace(world.dof(name), passive=True) for name in idle})
-    model, plugins = _with_contacts(model), Plugins(world)
+    model, plugins, world = _with_contacts(model), Plugins(world), with_links_at_sensors(world)
     notes = [*world.notes, *plugins.findings]
     if plugins.drives or any(map(is_control, world.plugins)):
         message = "A robot in the world's file gets no topics. Give it as a model, or spawn it."

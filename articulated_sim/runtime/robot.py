@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Mapping
-from dataclasses import KW_ONLY, dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
@@ -16,15 +16,22 @@ from articulated_sim.model.plugins import Plugin
 from articulated_sim.runtime.controllers_file import ControllerSpec
 from articulated_sim.runtime.drives.plugins import plugin_drive
 from articulated_sim.runtime.drives.spec import DriveSpec
+from articulated_sim.runtime.gz_bridge import Routes
 from articulated_sim.runtime.keys import Keys
 
 # What these do in Gazebo needs no plugin here.
-_BUILT_IN = ("physics", "usercommands", "scenebroadcaster", "contact", "jointstatepublisher")
+_BUILT_IN = {"physics", "usercommands", "scenebroadcaster", "jointstatepublisher"}
+_BUILT_IN |= {"sensors", "imu", "forcetorque", "contact"}
 
 
 def is_control(plugin: Plugin) -> bool:
     """Whether it is one of those that run ros2_control."""
     return plugin.kind.endswith("2control")
+
+
+def _is_built_in(plugin: Plugin) -> bool:
+    """ROS 1's IMU plugin, which names a body in place of a sensor, shares a kind with Gazebo's."""
+    return plugin.kind in _BUILT_IN and "bodyName" not in dict(plugin.settings)
 
 
 def runs_ros2_control(description: str) -> bool:
@@ -88,8 +95,8 @@ class Plugins:
             keys = Keys(plugin.settings)
             try:
                 if self._take(plugin, keys, model):
-                    self.findings += unread(plugin.name or plugin.filename, keys)
-                elif IDLE.fullmatch(plugin.kind) and plugin.kind not in _BUILT_IN:
+                    self.findings += unread(plugin.name or plugin.filename, keys.unread)
+                elif IDLE.fullmatch(plugin.kind) and not _is_built_in(plugin):
                     unused.append(plugin.filename or plugin.name)
             except InputError as error:
                 message = f"It is not run. {error}"
@@ -113,10 +120,10 @@ class Plugins:
         return True
 
 
-def unread(subject: str, keys: Keys) -> Iterable[Finding]:
+def unread(subject: str, keys: Sequence[str]) -> Iterable[Finding]:
     """Yield a finding if a plugin or a controller has settings that nothing has read."""
-    if keys.unread:
-        message = f"These settings have no effect: {', '.join(keys.unread)}."
+    if keys:
+        message = f"These settings have no effect: {', '.join(keys)}."
         yield Finding("setting_unused", Severity.WARNING, subject, message)
 
 
@@ -131,6 +138,7 @@ class Robot:
         namespace: Of its topics, below the endpoint's. It also comes before its frames.
         description: Its URDF, or "" if one is to be written.
         controllers: Those of ros2_control.
+        routes: Those of ros_gz_bridge.
         findings: What was assumed in setting it up.
     """
 
@@ -141,6 +149,7 @@ class Robot:
     namespace: str = ""
     description: str = ""
     controllers: tuple[ControllerSpec, ...] = ()
+    routes: Routes = field(default_factory=Routes)
     findings: tuple[Finding, ...] = ()
 
     @cached_property
@@ -156,6 +165,10 @@ class Robot:
     def topic(self, name: str, naming: Naming | None = None) -> str:
         """Return the name of one of its topics, services or actions in the endpoint."""
         return Naming(self.namespace).topic(naming.topic(name) if naming else name)
+
+    def routed(self, name: str, naming: Naming | None = None) -> str:
+        """Return the same for one that Gazebo would have, which ros_gz_bridge may rename."""
+        return self.topic(self.routes.find(naming.topic(name) if naming else name).ros)
 
     def in_scene(self, names: Iterable[str]) -> list[str]:
         """Return the scene's names for some of its own."""

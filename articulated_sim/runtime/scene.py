@@ -10,12 +10,13 @@ import numpy as np
 
 from articulated_sim.engine.drives.tuning import with_drives
 from articulated_sim.errors import InputError, UnknownNameError
-from articulated_sim.model.couplings import SpatialTendon, coupled_dofs
+from articulated_sim.model.couplings import FixedTendon, SpatialTendon, coupled_dofs
 from articulated_sim.model.frame import IDENTITY, Frame, inverse_pose
 from articulated_sim.model.machines import machines, world_links
 from articulated_sim.model.model import Model
 from articulated_sim.model.poses import start_poses
 from articulated_sim.model.rotations import Array, vector_from_matrix
+from articulated_sim.model.sensors import Encoder
 from articulated_sim.model.tree import Branch
 from articulated_sim.runtime.bodies import free_joints, main_machine
 from articulated_sim.runtime.loading import joined
@@ -177,11 +178,20 @@ def _without(model: Model, links: set[str]) -> Model:
             exclude=tuple(filter(left.issuperset, rules.exclude)),
             include=tuple(filter(left.issuperset, rules.include)),
         )
+    sensors = [
+        sensor
+        for sensor in model.sensors
+        if (sensor.axis in axes if isinstance(sensor, Encoder) else sensor.link not in links)
+    ]
+    tendons = {x.name for x in couplings if isinstance(x, FixedTendon | SpatialTendon)}
     rootless = {"root": None, "floating": False} if model.root in links else {}
     return model.replace(
         links=kept,
         joints=joints,
         couplings=couplings,
+        actuators=[x for x in model.actuators if x.axis in axes or x.tendon in tendons],
+        keyframes=(),
+        sensors=sensors,
         contact=rules,
         **rootless,
     )

@@ -9,6 +9,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from typing import NamedTuple
+from xml.etree.ElementTree import Element, SubElement
 
 from articulated_sim.errors import ModelError
 from articulated_sim.formats.names import unused_name
@@ -52,7 +53,7 @@ def addons_in(tag: Tag, owner: Entry, scope: Scope) -> Iterator[Addon]:
 def with_addons(model: Model, addons: Iterable[Addon]) -> Model:
     """Return the model with those that it can hold."""
     plugins = list(model.plugins)
-    for addon in addons:
+    for addon in map(_as_sensor, addons):
         tag, what = addon.tag, addon.tag.element.tag
         name = tag.get("name") or tag.get("filename")
         if what == "sensor":
@@ -69,6 +70,21 @@ def with_addons(model: Model, addons: Iterable[Addon]) -> Model:
             )
             tag.report.warn("plugin_ignored", addon.owner.name, message)
     return model.replace(plugins=plugins) if plugins else model
+
+
+def _as_sensor(addon: Addon) -> Addon:
+    """Return the ``<sensor>`` that Gazebo Classic's plugin for a joint's wrench stands for."""
+    tag = addon.tag
+    if tag.element.tag != "plugin" or addon.kind != "ftsensor":
+        return addon
+    name = tag["joint_name"].text or tag["jointName"].text
+    if not (joint := addon.scope.look_up(name, ("joint",))):
+        return addon
+    sensor = Element("sensor", name=f"{name}_wrench", type="force_torque")
+    SubElement(sensor, "update_rate").text = tag["update_rate"].text
+    SubElement(sensor, "topic").text = f"{tag['ros/namespace'].text}/wrench".lstrip("/")
+    sensor.append(tag.element)
+    return Addon(replace(tag, element=sensor), joint, addon.scope)
 
 
 def _with_sensor(model: Model, addon: Addon) -> Model:

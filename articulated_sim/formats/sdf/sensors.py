@@ -27,6 +27,13 @@ _COLOR, _DEPTH, _BOTH = ("color",), ("depth",), ("color", "depth")
 _IMAGES = {"camera": _COLOR, "multicamera": _COLOR, "rgbd": _BOTH, "rgbd_camera": _BOTH}
 _IMAGES |= {"depth": _DEPTH, "depth_camera": _DEPTH}
 _IMAGES |= {"segmentation": ("links",), "segmentation_camera": ("links",)}
+# What each of Gazebo Classic's plugins publishes of a lidar, unless it is told otherwise.
+_MESSAGES = (
+    ("_range.", "Range"),
+    ("_ray_sensor.", "PointCloud2"),
+    ("velodyne", "PointCloud2"),
+    ("_block_laser.", "PointCloud"),
+)
 _DISTORTIONS = ("k1", "k2", "k3", "p1", "p2")
 
 
@@ -68,7 +75,8 @@ def _axis_noises(tag: Tag, on: str) -> list[Noise]:
 
 
 def _plugin_noise(tag: Tag) -> list[Noise]:
-    sizes = (abs(plugin["gaussianNoise"].number(0.0)) for plugin in tag.all("plugin"))
+    keys = "gaussianNoise", "gaussian_noise"
+    sizes = (abs(plugin[key].number(0.0)) for plugin in tag.all("plugin") for key in keys)
     return [Noise(size) for size in sizes if size]
 
 
@@ -107,7 +115,7 @@ def _lidar(model: Model, tag: Tag, link: Entry) -> Iterator[Sensor]:
         range_max=lidar["range/max"].bound(math.inf),
         visuals=tag.get("type").startswith("gpu_"),
         noise=(*_noise(lidar["noise"], "ranges"), *_plugin_noise(tag)),
-        message=message or ("Range" if "_range." in plugin.get("filename") else ""),
+        message=message or next((x for key, x in _MESSAGES if key in plugin.get("filename")), ""),
     )
 
 
@@ -157,13 +165,14 @@ def _force_torque(model: Model, tag: Tag, owner: Entry) -> Iterator[Sensor]:
     if joint.parent is not None and (axes == "parent" or link is None):
         link, frame = joint.parent, joint.parent_frame
     turn = (frame @ Frame.from_matrix(tag["pose"].pose())) if axes == "sensor" else Frame()
+    noise = (x for on in ("force", "torque") for x in _axis_noises(given[on], on))
     yield ForceTorque(
         **_unplaced(tag),
         link=str(link),
         frame=Frame(frame.position, turn.rotation),
         joint=joint.name,
         on_child=given["measure_direction"].text == "parent_to_child",
-        noise=(*_axis_noises(given["force"], "force"), *_axis_noises(given["torque"], "torque")),
+        noise=(*noise, *_plugin_noise(tag)),
     )
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import logging
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 from articulated_sim.errors import ArticulationError
@@ -27,6 +27,7 @@ from articulated_sim.runtime.topics.outputs import (
 )
 from articulated_sim.runtime.topics.player import Player
 from articulated_sim.runtime.topics.robots import RobotTopics
+from articulated_sim.runtime.topics.sensors.topics import offer_sensors
 from articulated_sim.runtime.topics.services import Services
 from articulated_sim.runtime.topics.settings import Settings
 from articulated_sim.runtime.topics.throttle import Throttle, shortened
@@ -95,10 +96,19 @@ class Endpoint:
         self.description = next(iter(self._robots.values())).description
         self.findings: list[Finding] = [x for each in self._robots.values() for x in each.findings]
         self.change_listeners: list[Callable[[], None]] = []
-        self._refresh()
+        self._noted = self._gather()
+        self.findings += self._noted
 
     def _refresh(self) -> None:
-        """Gather all that is offered, for the present model, robots and controllers."""
+        before, self._noted = self._noted, self._gather()
+        self._tell(finding for finding in self._noted if finding not in before)
+
+    def _tell(self, findings: Iterable[Finding]) -> None:
+        for finding in findings:
+            self.warn(f"{finding.subject}: {finding.message} [{finding.code}]")
+
+    def _gather(self) -> list[Finding]:
+        """Take up all that is offered for the present model, robots and controllers."""
         live, settings, offers = self.live, self.settings, Offers(self.live, self._codec)
         self._follow_robots()
         live.commander.routines.clear()
@@ -110,11 +120,14 @@ class Endpoint:
         if live.sim and live.model.contact and self._codec.knows(markers.MARKERS.type):
             arrows = markers.ContactMarkers(live.sim, self._codec, settings)
             offers.publish(markers.MARKERS, arrows.message, markers.RATE)
+        offer_sensors(offers, self._host, self.scene.robots)
+        for topics in self._robots.values():
+            topics.check_routes(offers)
         if offers.welds and self._codec.knows(TF_STATIC.type):
             offers.latch(TF_STATIC, {"transforms": offers.welds})
         offer_whole_state(offers, live)
         offers.serve(*self._services.offered)
-        sent = DIAGNOSTICS, *(stream.topic for stream in offers.streams), *offers.latched
+        sent = DIAGNOSTICS, *offers.outputs()
         self.outputs, self.inputs = tuple(dict.fromkeys(sent)), tuple(offers.inputs)
         self.services: tuple[Service, ...] = tuple(offers.services.values())
         self.actions: dict[str, Action] = offers.actions
@@ -123,6 +136,7 @@ class Endpoint:
         for tell in self.change_listeners:
             tell()
         self._outputs.change(offers, self.stamp())
+        return offers.findings
 
     def _follow_robots(self) -> None:
         robots: dict[Robot, RobotTopics] = self._robots
@@ -130,8 +144,7 @@ class Endpoint:
             robots.pop(robot).abandon()
         for robot in [robot for robot in self.scene.robots if robot not in robots]:
             robots[robot] = RobotTopics(self._host, robot)
-            for finding in robots[robot].findings:
-                self.warn(f"{finding.subject}: {finding.message} [{finding.code}]")
+            self._tell(robots[robot].findings)
 
     def _despawn(self) -> None:
         if names := list(self.scene.spawned):

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 import numpy as np
 
@@ -20,6 +20,8 @@ from articulated_sim.runtime.topics.settings import Settings
 TF = Topic("/tf", "tf2_msgs/msg/TFMessage", depth=100)
 TF_STATIC = Topic("/tf_static", TF.type, depth=1, latched=True)
 ODOMETRY = "nav_msgs/msg/Odometry"
+
+Pairs = Sequence[tuple[str | None, str]]  # each parent, or None for the world, with its child
 
 _WORLD = np.eye(4)[None]
 
@@ -58,6 +60,19 @@ class Frames:
                 _check_is_world(branch)
             elif branch.parent is None or branch.joint in free or not settings.base_tf_only:
                 (welded if _is_welded(branch) else moving).append(branch)
+        self._offer(offers, moment, *([(x.parent, x.link) for x in y] for y in (welded, moving)))
+
+    def offer_in_world(self, offers: Offers, moment: Moment, links: Collection[str]) -> None:
+        """Add links that are no robot's, each as a child of the world's frame."""
+        fixed: set[str | None] = {None}
+        for branch in self.model.tree.branches:
+            if branch.parent in fixed and _is_welded(branch):
+                fixed.add(branch.link)
+        pairs = [(None, link) for link in links if self.name(link) != self._settings.world_frame]
+        welded = [pair for pair in pairs if pair[1] in fixed]
+        self._offer(offers, moment, welded, [pair for pair in pairs if pair[1] not in fixed])
+
+    def _offer(self, offers: Offers, moment: Moment, welded: Pairs, moving: Pairs) -> None:
         if welded:
             transforms = self._transforms(welded)
             values = transforms.values(moment).tolist()
@@ -66,10 +81,10 @@ class Frames:
             transforms = self._transforms(moving)
             offers.publish_doubles(TF, transforms.layout, transforms.values)
 
-    def _transforms(self, branches: Sequence[Branch]) -> Transforms:
+    def _transforms(self, pairs: Pairs) -> Transforms:
         # A link with the world frame's name stands for the world, wherever base_pose has put it.
         world = self._settings.world_frame
-        pairs = [(None if self.name(b.parent) == world else b.parent, b.link) for b in branches]
+        pairs = [(None if self.name(parent) == world else parent, link) for parent, link in pairs]
         return Transforms(self.model, pairs, [(self.name(a), self.name(b)) for a, b in pairs])
 
 
@@ -85,7 +100,7 @@ class Transforms:
     def __init__(
         self,
         model: Model,
-        pairs: Sequence[tuple[str | None, str]],
+        pairs: Pairs,
         names: Sequence[tuple[str, str]],
     ) -> None:
         self._names = names

@@ -23,6 +23,7 @@ NANOSECONDS = 1_000_000_000
 Fields = Mapping[str, Any]  # a message as nested dicts and lists; fields left out are defaults
 _NAME = re.compile(r"(~?/)?[A-Za-z_]\w*(/[A-Za-z_]\w*)*", re.ASCII)
 _CDR_HEADER = 4  # alignment counts from its end
+_LENGTH = struct.Struct("<I")  # of a sequence
 
 
 @dataclass(frozen=True)
@@ -35,6 +36,7 @@ class Topic:
         depth: How many messages a queue should keep.
         latched: Whether a late subscriber should get the last message.
         other_type: One that an input takes too, if its publishers have that.
+        bulky: Whether its messages are images or point clouds.
     """
 
     name: str
@@ -42,6 +44,7 @@ class Topic:
     depth: int = 10
     latched: bool = False
     other_type: str = ""
+    bulky: bool = False
 
 
 class Codec(Protocol):
@@ -61,7 +64,7 @@ class Sink(Protocol):
         """Whether anyone listens. Latched topics are sent regardless."""
 
     def send(self, topic: Topic, message: bytes, stamp: int) -> None:
-        """Pass on a message of the state at `stamp` [ns]."""
+        """Pass on a message. `stamp` is the present time [ns]."""
 
 
 class Template:
@@ -100,6 +103,34 @@ class Template:
         self._words[self._seconds], self._words[self._nanoseconds] = divmod(stamp, NANOSECONDS)
         self._doubles[self._places] = values
         return bytes(self._data)
+
+
+class ArrayTemplate:
+    """A message in which only stamps and one array change, which no codec then has to copy.
+
+    Args:
+        codec: What encodes it.
+        topic: What gives its type.
+        name: The array's field. What follows it must be aligned whatever its length.
+        dtype: That of its items.
+        layout: Returns the other fields, given a stamp.
+    """
+
+    def __init__(
+        self, codec: Codec, topic: Topic, name: str, dtype: str, layout: Callable[[Fields], Fields]
+    ) -> None:
+        mark = np.random.default_rng().uniform(1, 255, 16).astype(dtype)
+        self._template = Template(
+            codec, topic, 0, lambda stamp, _: {**layout(stamp), name: mark.tolist()}
+        )
+        start = self._template.fill(0, ()).index(mark.tobytes())
+        self._dtype, self._before, self._after = dtype, start - _LENGTH.size, start + mark.nbytes
+
+    def fill(self, stamp: int, values: ArrayLike) -> bytes:
+        """Return the message with that stamp [ns] and those items."""
+        rest, items = self._template.fill(stamp, ()), np.ascontiguousarray(values, self._dtype)
+        parts = rest[: self._before], _LENGTH.pack(items.size), items.data, rest[self._after :]
+        return b"".join(parts)
 
 
 def check_name(name: str) -> None:

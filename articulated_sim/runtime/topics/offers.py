@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from functools import cached_property
@@ -12,6 +12,7 @@ from typing import Any
 from numpy.typing import ArrayLike
 
 from articulated_sim.errors import InputError
+from articulated_sim.model.findings import Finding
 from articulated_sim.model.rotations import Array
 from articulated_sim.runtime.commands import Warn
 from articulated_sim.runtime.runner import Runner
@@ -19,6 +20,7 @@ from articulated_sim.runtime.topics.messages import Codec, Fields, Template, Top
 from articulated_sim.runtime.topics.settings import Settings
 
 Layout = Callable[[Fields, list[float]], Fields]
+Encode = Callable[[int, Callable[[], Any]], bytes]  # given a stamp [ns], and what reads a sensor
 
 
 @dataclass(frozen=True)
@@ -64,6 +66,34 @@ class Stream:
     topic: Topic
     make: Callable[[Moment], bytes]
     rate: float = math.inf
+    active: Callable[[], bool] | None = None  # whether it has anything to say now
+
+
+@dataclass(frozen=True, eq=False)
+class Feed:
+    """The topics of one `sensor` of the scene, whose messages share a reading and a stamp.
+
+    Attributes:
+        slow: Whether a reading takes so long that the simulation should not wait for it.
+    """
+
+    sensor: str
+    encoders: Mapping[Topic, Encode]
+    rate: float
+    slow: bool
+
+    def messages(
+        self, topics: Iterable[Topic], stamp: int, read: Callable[[], Any]
+    ) -> list[tuple[Topic, bytes]]:
+        """Return those of some of its topics. It reads at most once."""
+        readings: list[Any] = []
+
+        def once() -> Any:
+            if not readings:
+                readings.append(read())
+            return readings[0]
+
+        return [(topic, self.encoders[topic](stamp, once)) for topic in topics]
 
 
 @dataclass(frozen=True)
@@ -147,27 +177,45 @@ class Offers:
     Attributes:
         codec: What serialises the outgoing messages.
         streams: In the order in which they are sent. Several may share a topic.
+        feeds: Sent after those, so that TF is there for their stamps.
         latched: The one message of each latched topic.
         welds: The transforms of /tf_static, which all go in one message.
         inputs: The handler of each topic. It raises InputError to reject a message.
+        findings: What was asked for and is not offered.
     """
 
     def __init__(self, live: Runner, codec: Codec) -> None:
         self._live, self.codec = live, codec
         self.streams: list[Stream] = []
+        self.feeds: list[Feed] = []
+        self.findings: list[Finding] = []
         self.latched: dict[Topic, bytes] = {}
         self.welds: list[Fields] = []
         self.inputs: dict[Topic, Callable[[Any], None]] = {}
         self.services: dict[str, Service] = {}
         self.actions: dict[str, Action] = {}
 
+    def outputs(self) -> Iterator[Topic]:
+        """Yield the topics that are sent, some more than once."""
+        yield from (stream.topic for stream in self.streams)
+        yield from (topic for feed in self.feeds for topic in feed.encoders)
+        yield from self.latched
+
+    def topics(self) -> list[Topic]:
+        """Return those that are sent or taken."""
+        return [*self.outputs(), *self.inputs]
+
     def publish(
-        self, topic: Topic, make: Callable[[Moment], bytes], rate: float = math.inf
+        self,
+        topic: Topic,
+        make: Callable[[Moment], bytes],
+        rate: float = math.inf,
+        active: Callable[[], bool] | None = None,
     ) -> None:
         """Add a `Stream`, if the codec has its type."""
         check_name(topic.name)
         if self.codec.knows(topic.type):
-            self.streams.append(Stream(topic, make, rate))
+            self.streams.append(Stream(topic, make, rate, active))
 
     def publish_doubles(
         self,
@@ -175,12 +223,13 @@ class Offers:
         layout: Layout,
         values: Callable[[Moment], ArrayLike],
         rate: float = math.inf,
+        active: Callable[[], bool] | None = None,
     ) -> None:
         """Add a stream in which only the stamp and some doubles change; see `Template`."""
         if self.codec.knows(topic.type):
             first: Any = values(Moment(self._live, 0))  # it compiles now, before the clock starts
             template = Template(self.codec, topic, len(first), layout)
-            self.publish(topic, lambda moment: template.fill(moment.stamp, values(moment)), rate)
+            self.publish(topic, lambda now: template.fill(now.stamp, values(now)), rate, active)
 
     def latch(self, topic: Topic, fields: Fields) -> None:
         """Add a message that late subscribers get too."""

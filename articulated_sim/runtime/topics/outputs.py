@@ -3,10 +3,13 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
 from articulated_sim.formats.native.document import write_native
 from articulated_sim.runtime.runner import Runner
+from articulated_sim.runtime.topics.darkroom import Darkroom
 from articulated_sim.runtime.topics.messages import NANOSECONDS, Codec, Fields, Sink, Topic
 from articulated_sim.runtime.topics.offers import Moment, Offers
 from articulated_sim.runtime.topics.whole_state import WholeState
@@ -37,10 +40,12 @@ class Outputs:
         self._live, self._offers = live, Offers(live, codec)
         self.sinks: list[Sink] = []
         self._stamp = -1
+        self._darkroom: Darkroom | None = None
 
     def change(self, offers: Offers, stamp: int) -> None:
         """Go over to other offers, and send the latched topics that are new."""
         before, self._offers = self._offers, offers
+        self._darkroom = Darkroom(self._live.sim) if self._live.sim and offers.feeds else None
         for topic, message in offers.latched.items():
             for sink in self.sinks if before.latched.get(topic) != message else ():
                 sink.send(topic, message, stamp)
@@ -57,10 +62,35 @@ class Outputs:
         for stream in self._offers.streams:
             if stamp > before and not _is_due(stream.rate, before, stamp):
                 continue
+            if stream.active and not stream.active():
+                continue
             if sinks := [sink for sink in self.sinks if sink.wants(stream.topic)]:
                 message = stream.make(moment)
                 for sink in sinks:
                     sink.send(stream.topic, message, stamp)
+        if self._darkroom:
+            for topic, message in self._sense(self._darkroom, moment, before):
+                for sink in self.sinks:
+                    if sink.wants(topic):
+                        sink.send(topic, message, stamp)
+
+    def _sense(
+        self, darkroom: Darkroom, moment: Moment, before: int
+    ) -> Iterator[tuple[Topic, bytes]]:
+        """Yield the sensors' messages. While it is stepped, none is late or left out."""
+        stamp, paused = moment.stamp, self._live.paused
+        yield from darkroom.collect(stamp, wait=paused)
+        for feed in self._offers.feeds:
+            if stamp > before and not _is_due(feed.rate, before, stamp):
+                continue
+            if not (topics := [x for x in feed.encoders if any(y.wants(x) for y in self.sinks)]):
+                continue
+            if not feed.slow:
+                yield from feed.messages(topics, stamp, partial(darkroom.sim.read, feed.sensor))
+            elif paused:
+                yield from darkroom.make(feed, topics, moment)
+            else:
+                darkroom.order(feed, topics, moment)
 
     def send(self, topic: Topic, fields: Fields, stamp: int) -> None:
         """Send a message that is too rare to need a stream."""

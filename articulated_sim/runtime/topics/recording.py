@@ -67,7 +67,8 @@ class Recording:
         self._flushed_at = time.monotonic()
 
     def wants(self, topic: Topic) -> bool:
-        return not self._file.closed and topic is not WHOLE_STATE and self._codec.knows(topic.type)
+        left_out = topic is WHOLE_STATE or topic.bulky  # writing an image would hold up the joints
+        return not (self._file.closed or left_out) and self._codec.knows(topic.type)
 
     def send(self, topic: Topic, message: bytes, stamp: int) -> None:
         if self._file.closed:

@@ -10,16 +10,18 @@ import numpy as np
 
 from articulated_sim.errors import InputError
 from articulated_sim.formats.urdf.writer import display_urdf
+from articulated_sim.model.findings import Finding, Severity
 from articulated_sim.model.rotations import Array
 from articulated_sim.model.wheels import wheels
 from articulated_sim.runtime.bodies import free_joints
 from articulated_sim.runtime.commands import dof_indices
 from articulated_sim.runtime.drives.found import found_drive
-from articulated_sim.runtime.robot import Robot
+from articulated_sim.runtime.drives.spec import DriveSpec
+from articulated_sim.runtime.robot import Naming, Robot, unread
 from articulated_sim.runtime.topics.controllers.manager import Manager
 from articulated_sim.runtime.topics.frames import ODOMETRY, Frames, TrueMotion, odometry_fields
 from articulated_sim.runtime.topics.inputs import Inputs
-from articulated_sim.runtime.topics.messages import Fields, Topic
+from articulated_sim.runtime.topics.messages import Fields, Topic, full_name
 from articulated_sim.runtime.topics.offers import Host, Moment, Offers
 from articulated_sim.runtime.topics.twists import Twists, refuse, twist_topic
 from articulated_sim.runtime.topics.wrenches import offer_wrenches
@@ -62,10 +64,7 @@ class RobotTopics:
             "separation": settings.wheel_separation,
         }
         if not any(given.values()) and (robot.plugins.drives or self._manager.drives):
-            return [
-                Twists(host, spec, robot.prefix, partial(robot.topic, naming=naming), prefix)
-                for spec, naming, prefix in robot.plugins.drives
-            ]
+            return [self._of_plugin(*drive) for drive in robot.plugins.drives]
         try:
             if host.live.dynamics:
                 acceleration = settings.wheel_acceleration
@@ -78,6 +77,12 @@ class RobotTopics:
         if any(given.values()):
             raise InputError(self._refusal)
         return []
+
+    def _of_plugin(self, spec: DriveSpec, naming: Naming, prefix: str) -> Twists:
+        robot = self._robot
+        if robot.routes.find(naming.topic(spec.topic)).type.endswith("/TwistStamped"):
+            spec = replace(spec, stamped=True)
+        return Twists(self._host, spec, robot.prefix, partial(robot.routed, naming=naming), prefix)
 
     def offer(self, offers: Offers) -> None:
         """Add its topics, for the present model."""
@@ -104,6 +109,18 @@ class RobotTopics:
             topic = twist_topic(robot.topic("cmd_vel"), stamped=settings.stamped_cmd_vel)
             offers.take(topic, partial(refuse, self._refusal))
 
+    def check_routes(self, offers: Offers) -> None:
+        """Once all is offered, note what ros_gz_bridge's file has and the robot does not."""
+        robot, full = self._robot, partial(full_name, namespace=self._host.namespace)
+        there = {(full(x.name), kind) for x in offers.topics() for kind in (x.type, x.other_type)}
+        for route in robot.routes.entries:
+            name = full(robot.topic(route.ros))
+            if (name, route.type) not in there and route.ros.lstrip("/") not in ("clock", "tf"):
+                message = f"Nothing here has this topic of ros_gz_bridge, as a {route.type}."
+                offers.findings.append(Finding("topic_unused", Severity.WARNING, name, message))
+            else:
+                offers.findings += unread(route.ros, route.unread)
+
     def abandon(self) -> None:
         """End the goals that run, as the robot has gone."""
         self._manager.abandon()
@@ -123,5 +140,5 @@ class RobotTopics:
         def values(_: Moment) -> Array:
             return np.concatenate([live.positions[dofs], live.velocities[dofs], live.efforts[dofs]])
 
-        topic = Topic(robot.topic("joint_states"), "sensor_msgs/msg/JointState")
+        topic = Topic(robot.routed("joint_states"), "sensor_msgs/msg/JointState")
         offers.publish_doubles(topic, layout, values)

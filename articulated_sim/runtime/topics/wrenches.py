@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 
@@ -15,6 +16,7 @@ from articulated_sim.runtime.topics.frames import Frames
 from articulated_sim.runtime.topics.messages import Fields, Topic, vector_fields
 from articulated_sim.runtime.topics.offers import Host, Moment, Offers
 
+WRENCH = "geometry_msgs/msg/WrenchStamped"
 Values = Callable[[Moment], Array]
 
 
@@ -48,12 +50,13 @@ def _on_link(sim: Simulation, link: str, index: int) -> Values:
 
 def _offer(offers: Offers, folder: str, name: str, frame: str, values: Values) -> None:
     token = re.sub(r"^(?=\d)|\W", "_", name, flags=re.ASCII)
-    topic = Topic(f"{folder}/{token}", "geometry_msgs/msg/WrenchStamped")
+    topic = Topic(f"{folder}/{token}", WRENCH)
     if any(stream.topic == topic for stream in offers.streams):
         raise InputError(f"Two wrenches would share the topic {topic.name}. Rename one.")
+    offers.publish_doubles(topic, partial(wrench_fields, frame), values)
 
-    def layout(stamp: Fields, values: list[float]) -> Fields:
-        wrench = {"force": vector_fields(values[:3]), "torque": vector_fields(values[3:])}
-        return {"header": {"stamp": stamp, "frame_id": frame}, "wrench": wrench}
 
-    offers.publish_doubles(topic, layout, values)
+def wrench_fields(frame: str, stamp: Fields, values: list[float]) -> Fields:
+    """Return a WrenchStamped, given a force and a torque."""
+    wrench = {"force": vector_fields(values[:3]), "torque": vector_fields(values[3:])}
+    return {"header": {"stamp": stamp, "frame_id": frame}, "wrench": wrench}

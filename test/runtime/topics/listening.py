@@ -71,10 +71,10 @@ def nested(fields):
     return [*map(nested, fields)] if isinstance(fields, list) else fields
 
 
-def launched(source, *, ground=False, world=None, pose=None, reading=(), **settings):
+def launched(source, *, ground=False, world=None, pose=None, reading=(), starting=(), **settings):
     """Return a listener to a robot that is set up as the node and the bridge do it."""
     robot = read_robot(source, ground=ground, in_world=bool(world), **dict(reading))
-    live = start_live(first_scene(robot, pose=pose, ground=ground, world=world))
+    live = start_live(first_scene(robot, pose=pose, ground=ground, world=world), **dict(starting))
     return Listener(live, scene=Scene(live, [robot]), **settings)
 
 
@@ -87,6 +87,19 @@ def recorded_times(path):
         ):
             times.append(message.log_time)
     return times
+
+
+def points_of(cloud):
+    """Return a PointCloud2 as a structured array, by what the message says of its layout."""
+    kinds = {4: "<u2", 7: "<f4"}
+    layout = {
+        "names": [field.name for field in cloud.fields],
+        "formats": [kinds[field.datatype] for field in cloud.fields],
+        "offsets": [field.offset for field in cloud.fields],
+        "itemsize": cloud.point_step,
+    }
+    assert cloud.row_step == cloud.width * cloud.point_step
+    return np.frombuffer(cloud.data, layout).reshape(cloud.height, cloud.width)
 
 
 def xyz(vector):

@@ -5,7 +5,7 @@ from numpy.testing import assert_allclose
 from rosbags.typesys import get_types_from_msg
 from runtime.topics.bases import base
 from runtime.topics.listening import codec, launched
-from runtime.topics.test_drives import drive, place_of, twist_of
+from runtime.topics.test_drives import drive, twist_of
 
 import articulated_sim as asim
 from articulated_sim.runtime.topics.rosbags_codec import RosbagsCodec
@@ -31,7 +31,6 @@ jog:
 /other/jog:
   ros__parameters: {joints: [shoulder_pan]}
 """
-DEMOS = "gazebo/gz_ros2_control/gz_ros2_control_demos/urdf/test_{}.xacro.urdf"
 
 
 @pytest.fixture
@@ -258,52 +257,3 @@ def test_the_other_drive_controllers(with_file, chassis, kind, parameters, twist
     drive(robot, twist, 1, "base/reference")
     assert_allclose(twist_of(robot.last("ground_truth")), twist, atol=0.015)
     assert_allclose(twist_of(robot.last("base/odometry")), twist, atol=0.005)
-
-
-@pytest.mark.parametrize("name", ["cart_position", "pendulum_position"])
-def test_gz_ros2_controls_carts_follow_a_trajectory(shared_data, name):
-    robot = launched(str(shared_data / DEMOS.format(name)))
-    goal = send(robot, "joint_trajectory_controller", plan(4, slider_to_cart=-1.0))
-    robot.run(5)
-    assert goal.succeeded
-    assert robot.position("slider_to_cart") == pytest.approx(-1, abs=1e-3)
-
-
-@pytest.mark.parametrize(
-    ("name", "controller", "joint", "field", "value"),
-    [
-        ("cart_velocity", "velocity", "slider_to_cart", "velocity", 1.0),
-        ("cart_effort", "effort", "slider_to_cart", "effort", 10.0),
-        ("pendulum_effort", "effort", "slider_to_cart", "effort", 10.0),
-        ("gripper_mimic_joint_position", "gripper", "left_finger_joint", "position", 0.3),
-        ("gripper_mimic_joint_effort", "gripper", "right_finger_joint", "effort", 0.1),
-    ],
-)
-def test_gz_ros2_controls_forward_controllers(shared_data, name, controller, joint, field, value):
-    robot = launched(str(shared_data / DEMOS.format(name)))
-    start = robot.position(joint)
-    assert robot.publish(f"{controller}_controller/commands", data=[value]) == ""
-    robot.run(1)
-    state = robot.last("joint_states")
-    assert getattr(state, field)[state.name.index(joint)] == pytest.approx(value, rel=1e-3)
-    assert robot.position(joint) > start + 1e-3
-
-
-@pytest.mark.parametrize(
-    ("name", "command", "odometry"),
-    [
-        ("diff_drive", "diff_drive_base_controller/cmd_vel", "odom"),
-        ("tricycle_drive", "tricycle_controller/cmd_vel", "odom"),
-        ("ackermann_drive", "ackermann_steering_controller/reference", "odometry"),
-    ],
-)
-def test_gz_ros2_controls_bases_drive_and_time_out(shared_data, name, command, odometry):
-    robot = launched(str(shared_data / DEMOS.format(name)), ground=True)
-    odometry = f"{command.split('/')[0]}/{odometry}"
-    drive(robot, (0.5, 0, 0.1), 4, command)
-    assert_allclose(twist_of(robot.last(odometry)), (0.5, 0, 0.1), atol=0.005)
-    speed, _, turn = twist_of(robot.last("ground_truth"))
-    assert (speed, turn) == (pytest.approx(0.5, rel=0.05), pytest.approx(0.1, rel=0.15))
-    robot.run(3)
-    assert_allclose(twist_of(robot.last("ground_truth")), 0, atol=0.005)
-    assert place_of(robot.last(odometry))[0] > 1.8

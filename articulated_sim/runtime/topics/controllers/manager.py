@@ -8,6 +8,7 @@ from typing import Any
 
 from articulated_sim.errors import InputError
 from articulated_sim.model.findings import Finding, Severity
+from articulated_sim.runtime.broadcast import IMU_BROADCASTER, WRENCH_BROADCASTER
 from articulated_sim.runtime.controllers_file import MANAGER, ControllerSpec, read_controllers
 from articulated_sim.runtime.drives.controllers import controller_drive
 from articulated_sim.runtime.keys import Keys
@@ -17,6 +18,10 @@ from articulated_sim.runtime.topics.controllers.base import (
     Driving,
     Forward,
     broadcaster,
+)
+from articulated_sim.runtime.topics.controllers.broadcasters import (
+    ImuBroadcaster,
+    WrenchBroadcaster,
 )
 from articulated_sim.runtime.topics.controllers.gripper import Gripper, ParallelGripper
 from articulated_sim.runtime.topics.controllers.trajectory import TrajectoryController
@@ -35,6 +40,8 @@ TYPES: dict[str, Callable[[Host, Robot, str, Keys], Controller]] = {
     "position_controllers/JointGroupPositionController": partial(Forward, mode="position"),
     "velocity_controllers/JointGroupVelocityController": partial(Forward, mode="velocity"),
     "effort_controllers/JointGroupEffortController": partial(Forward, mode="effort"),
+    IMU_BROADCASTER: ImuBroadcaster,
+    WRENCH_BROADCASTER: WrenchBroadcaster,
 }
 _BEST_EFFORT = 1  # of SwitchController; so is 0, by default
 
@@ -115,7 +122,7 @@ class Manager:
         except InputError as error:
             message = f"It is not loaded. {error}"
             return [Finding("controller_unused", Severity.WARNING, spec.name, message)]
-        return unread(spec.name, keys)
+        return unread(spec.name, keys.unread)
 
     def _rivals(self, controller: Controller) -> list[Controller]:
         others = (x for x in self._loaded.values() if x.active and x is not controller)
