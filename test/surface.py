@@ -25,12 +25,28 @@ RESULTS = {
     *("Reach", "Sizing", "Solution", "Verdict"),
 }
 UNNAMED_RESULTS = {
+    "excite()": "identification.excitation:Excitation",
+    "identify()": "identification.result:Fit",
+    "identify().axes[name]": "identification.result:AxisFit",
+    "identify().parameters[name]": "identification.result:Parameter",
+    "identify().parameters[name].status": "identification.result:Status",
     "mass_summary()": "model.balance:MassSummary",
     "Inertia.provenance": "model.provenance:Provenance",
     "Inertia.provenance.mass": "model.provenance:Source",
     "Simulation.contacts()": "engine.worlds.contacts:Contacts",
+    **{
+        f"Simulation.read({kind})": f"engine.sensing.readings:{reading}Reading"
+        for kind, reading in {
+            **{"imu": "Imu", "lidar": "Lidar", "camera": "Camera", "force_torque": "Wrench"},
+            **{"touch": "Touch", "frame_sensor": "Frame", "encoder": "Encoder"},
+        }.items()
+    },
+    "Simulation.cast_rays()": "engine.sensing.readings:RayHits",
+    "Simulation.distance()": "engine.sensing.readings:Separation",
     "Simulation.events[i]": "engine.snapshot:Event",
+    "Simulation.linearize()": "engine.derivatives:Linearization",
     "Simulation.parameters": "engine.parameters:Parameters",
+    "Simulation.rollout_gradient()": "engine.derivatives:Gradient",
     "Viewer.bench": "viewer.bench.workbench:Workbench",
 }
 # Members that lack an underscore only because other modules of the package use them.
@@ -39,7 +55,7 @@ INTERNAL = {
     "ContactRules": {"links_of", "named_links", "renamed"},
     "Feature": {"moved", "outline", "paths"},
     "Joint": {"turns"},
-    "Model": {"all_joints", "dof_turns", "followers", "roots", "tree"},
+    "Model": {"all_joints", "dof_turns", "followers", "measured_joint", "roots", "tree"},
     "MotionControl": {"listeners"},
     "Motor": {"judge", "of", "usage"},
     "Move": {"paths", "switches"},

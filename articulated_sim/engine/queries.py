@@ -144,7 +144,7 @@ class Queries:
         return configurations.difference(self.model, start, end)
 
     def energy(self) -> Any:
-        """Return the energy of motion, gravity, tendons and soft limits [J], but not of drives."""
+        """Return the energy of motion, gravity, springs, tendons and soft limits [J]."""
         return self._worlds.stacked(energy)
 
     def loop_error(self) -> Any:

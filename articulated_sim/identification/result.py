@@ -30,7 +30,9 @@ class Status(Choice):
     FITTED = "fitted"
     IN_A_SUM = "in a sum"  # with others, among which the change is shared
     KEPT = "kept"  # nothing, so it has the model's value
-    MADE_PHYSICAL = "made physical"  # nothing, but no body has the model's value and the fitted ones
+    MADE_PHYSICAL = (
+        "made physical"  # nothing, but no body has the model's value and the fitted ones
+    )
 
 
 @dataclass(frozen=True)
@@ -125,10 +127,10 @@ class Fit:
         return f"<Fit of {self.model.name!r} to {', '.join(self.logs)}>"
 
     def _tables(self) -> Iterator[Table]:
-        rows = [("Axis", "Effort", "Error before", "Error after", "Unit")]
+        rows: list[tuple[str, ...]] = [("Axis", "Effort", "Error before", "Error after", "Unit")]
         for name, axis in self.axes.items():
             numbers = map(figure, (axis.effort, axis.error_before, axis.error))
-            rows.append((name, *numbers, effort_unit(axis.turns)))  # type: ignore[arg-type]
+            rows.append((name, *numbers, effort_unit(axis.turns)))
         yield Table("RMS efforts where the log was not fitted", rows, "<>>><")
         for title, statuses in (
             ("Fitted", [Status.FITTED]),
@@ -157,7 +159,10 @@ class Fit:
 
         def plain(parameters: Mapping[str, Parameter]) -> dict[str, Any]:
             unknown = {"uncertainty": None}
-            return {n: asdict(p) | (unknown if math.isnan(p.uncertainty) else {}) for n, p in parameters.items()}
+            return {
+                n: asdict(p) | (unknown if math.isnan(p.uncertainty) else {})
+                for n, p in parameters.items()
+            }
 
         figures = "effort", "error_before", "error"
         return {
@@ -185,7 +190,7 @@ class Fit:
 
 
 def _table_of(title: str, parameters: Mapping[str, Parameter]) -> Table:
-    rows = [("Value", "±", "Before", "Unit", "Parameter")]
+    rows: list[tuple[str, ...]] = [("Value", "±", "Before", "Unit", "Parameter")]
     for name, p in parameters.items():
         spread = "" if math.isnan(p.uncertainty) else f"{p.uncertainty:.2g}"
         rows.append((figure(p.value), spread, figure(p.before), p.unit, name))

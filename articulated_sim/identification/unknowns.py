@@ -28,7 +28,7 @@ _MARGIN = 0.01  # of the model's own mass distribution: the least that is left o
 
 
 def _pseudo_inertia(values: Array) -> Array:
-    """Return the integral of ``(r, 1) (r, 1)' dm``. A body is possible if no eigenvalue is negative."""
+    """Return the integral of ``(r, 1) (r, 1)' dm``. A real body's has no negative eigenvalue."""
     inertia = np.zeros((3, 3))
     inertia[_ENTRIES] = inertia[_ENTRIES[::-1]] = values[4:]
     spread, moment = 0.5 * np.trace(inertia) * np.eye(3) - inertia, values[1:4, None]
@@ -88,11 +88,13 @@ class Unknowns:
             for law, group in enumerate(("friction", "friction", "armature"))
             if group in groups
         ]
-        self.coefficients = np.array([(d.friction.dynamic, d.damping, d.armature) for d in model.dofs]).T
+        self.coefficients = np.array(
+            [(d.friction.dynamic, d.damping, d.armature) for d in model.dofs]
+        ).T
         own = [link.inertia for link in model.links]
         self.inertias = np.concatenate([_to_origin(x.center) @ _values(x) for x in own])
         self.to_links = np.zeros((10 * len(own), 10 * len(links)))
-        self.names, self.units, values = [], [], []
+        self.names, self.units, values = list[str](), list[str](), list[float]()
         for place, name in enumerate(links):
             index = model.link_index(name)
             self.to_links[_ten(index), _ten(place)] = _to_origin(own[index].center)
@@ -103,7 +105,9 @@ class Unknowns:
             turns = model.dof_turns[k]
             effort = effort_unit(turns)
             self.names.append(f"{model.dof_names[k]}.{LAWS[law]}")
-            self.units.append((effort, f"{effort} s/{si_unit(turns)}", "kg m^2" if turns else "kg")[law])
+            self.units.append(
+                (effort, f"{effort} s/{si_unit(turns)}", "kg m^2" if turns else "kg")[law]
+            )
             values.append(self.coefficients[law, k])
         self.prior = np.array(values)
 
@@ -136,7 +140,9 @@ class Unknowns:
             pseudo = _pseudo_inertia(self.prior[place]) / np.outer(units, units)
             spreads, axes = np.linalg.eigh(pseudo)
             possible = axes * spreads.clip(0) @ axes.T
-            inside = np.linalg.lstsq(basis.reshape(10, 16).T, (possible + 0.1 * np.eye(4) - pseudo).ravel(), rcond=None)[0]
+            inside = np.linalg.lstsq(
+                basis.reshape(10, 16).T, (possible + 0.1 * np.eye(4) - pseudo).ravel(), rcond=None
+            )[0]
             bounds.append(Bound(place, pseudo - _MARGIN * possible, basis, inside))
         for k in range(10 * len(self.links), len(scales)):
             offset = np.full((1, 1), self.prior[k] / scales[k])

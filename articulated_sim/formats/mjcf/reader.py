@@ -7,13 +7,15 @@ from pathlib import Path
 from xml.etree.ElementTree import Element
 
 from articulated_sim import _limits as limits
-from articulated_sim.formats.mjcf.actuators import read_actuators
+from articulated_sim.formats.mjcf.actuators import read_actuators, with_idle_axes_passive
+from articulated_sim.formats.mjcf.base import with_base
 from articulated_sim.formats.mjcf.bodies import read_bodies
 from articulated_sim.formats.mjcf.compiled import Compiled
 from articulated_sim.formats.mjcf.contacts import Contacts
 from articulated_sim.formats.mjcf.equalities import read_equalities
 from articulated_sim.formats.mjcf.geoms import is_shown, read_geoms
 from articulated_sim.formats.mjcf.keyframes import read_keyframes
+from articulated_sim.formats.mjcf.sensors import with_sensors
 from articulated_sim.formats.mjcf.tendons import read_tendons
 from articulated_sim.formats.mjcf.unread import note_unread
 from articulated_sim.formats.report import Report
@@ -24,7 +26,9 @@ from articulated_sim.model.model import Model
 from articulated_sim.model.shapes import Shape
 
 
-def read_mjcf(data: bytes, top: Element, *, path: Path | None = None) -> Model:
+def read_mjcf(
+    data: bytes, top: Element, *, path: Path | None = None, floating: bool | None = None
+) -> Model:
     """Return the model of a document, given as UTF-8 and as parsed.
 
     With no `path`, what it names is sought from the working folder.
@@ -38,8 +42,11 @@ def read_mjcf(data: bytes, top: Element, *, path: Path | None = None) -> Model:
     limits.JOINTS.check(m.njnt, "it")
     model = _tree(source, top.get("model") or (path.stem if path else "model"), contacts)
     model = model.adding(*read_tendons(source), *read_equalities(source, model))
-    model = model.adding(*read_actuators(source))
+    model = with_idle_axes_passive(model.adding(*read_actuators(source)))
     model = contacts.with_rules(model.adding(*read_keyframes(source, model)))
+    model = with_sensors(source, model)
+    if floating is not None:
+        model = with_base(model, floating, report)
     note_unread(source, contacts.geoms[contacts.touching.any(axis=1)].tolist())
     medium = Medium(density=m.opt.density, viscosity=m.opt.viscosity, wind=m.opt.wind)
     drags = (medium.density or medium.viscosity) and (source.on("spring") or source.on("damper"))
