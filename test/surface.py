@@ -196,7 +196,6 @@ def node_interface():
     """That of a model which has every kind of topic: it drives on a floor, by profiles."""
     from articulated_sim.ros import tuning
     from articulated_sim.ros.options import Options
-    from articulated_sim.runtime.broadcast import IMU_BROADCASTER, WRENCH_BROADCASTER
     from articulated_sim.runtime.controllers_file import ControllerSpec
     from articulated_sim.runtime.robot import Robot
     from articulated_sim.runtime.scene import Scene
@@ -225,7 +224,10 @@ def node_interface():
         "FORWARD": "forward_command_controller/ForwardCommandController",
     }
     controllers = [ControllerSpec(*kind, joint) for kind in kinds.items()]
-    for sensor, kind in ("IMU", IMU_BROADCASTER), ("FORCETORQUE", WRENCH_BROADCASTER):
+    for sensor, kind in {
+        "IMU": "imu_sensor_broadcaster/IMUSensorBroadcaster",
+        "FORCETORQUE": "force_torque_sensor_broadcaster/ForceTorqueSensorBroadcaster",
+    }.items():
         controllers.append(ControllerSpec(f"{sensor}_BROADCASTER", kind, {"sensor_name": sensor}))
     robot = Robot(model, controllers=tuple(controllers))
     endpoint = Endpoint(live, RosbagsCodec(), settings, scene=Scene(live, [robot]))

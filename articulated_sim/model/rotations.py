@@ -27,7 +27,8 @@ def matrix_from_quaternion(quaternion: ArrayLike) -> Array:
 
 def quaternion_from_matrix(matrix: ArrayLike) -> Array:
     """Return the unit quaternions (x, y, z, w), w >= 0, of rotation matrices (..., 3, 3)."""
-    (xx, xy, xz), (yx, yy, yz), (zx, zy, zz) = np.moveaxis(np.asarray(matrix), (-2, -1), (0, 1))
+    matrix = np.asarray(matrix)
+    (xx, xy, xz), (yx, yy, yz), (zx, zy, zz) = matrix.reshape(-1, 3, 3).transpose(1, 2, 0)
     # Each row is the quaternion times one of its components; the largest is well conditioned.
     rows = np.array(
         [
@@ -37,10 +38,9 @@ def quaternion_from_matrix(matrix: ArrayLike) -> Array:
             [zy - yz, xz - zx, yx - xy, 1 + xx + yy + zz],
         ]
     )
-    largest = np.einsum("ii...->i...", rows).argmax(axis=0)
-    best = np.take_along_axis(rows, largest[None, None, ...], axis=0)[0]
-    best = best / np.copysign(np.sqrt((best * best).sum(axis=0)), best[3])
-    return np.moveaxis(best, 0, -1)
+    best = rows[rows.diagonal().argmax(axis=1), :, np.arange(len(xx))]
+    best = best / np.copysign(np.sqrt((best * best).sum(axis=1)), best[:, 3])[:, None]
+    return best.reshape(*matrix.shape[:-2], 4)
 
 
 def matrix_from_vector(rotation_vector: ArrayLike) -> Array:

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from collections.abc import Callable
+from typing import TYPE_CHECKING, TypeVar
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from articulated_sim.model.findings import Finding
 from articulated_sim.model.model import Model
@@ -18,6 +19,8 @@ from articulated_sim.runtime.wrenches import Wrenches
 
 if TYPE_CHECKING:
     from articulated_sim.engine.simulation import Simulation
+
+Answer = TypeVar("Answer")
 
 _STEPS_PER_GLIDE = 20  # between two looks at whether a moving target has run ahead
 
@@ -39,6 +42,9 @@ class DynamicPlant:
         self.sim, self.model, self.dt = sim, sim.model, sim.dt
         self.gains = Gains(sim.parameters)
         self._wrenches, self._glides = Wrenches(sim), Glides(sim)
+        # How long before a step's end the integrator weighs its target [s].
+        self._early = 0.0 if sim.integrator == "euler" else 0.5 * sim.dt
+        self._led: NDArray[np.bool_] | None = None  # the axes whose targets the last step moved
         self._known_idle = np.zeros(len(sim.positions), bool)
 
     @property
@@ -134,6 +140,7 @@ class DynamicPlant:
             count = min(stride, steps - start)
             part = None if path is None else path[:, start : start + count]
             if (part := self._glides.add_to(part, count)) is None:
+                self._led = None
                 sim.step(count)
                 continue
             targets, velocities, efforts = part
@@ -141,11 +148,25 @@ class DynamicPlant:
             self._follow(targets, velocities)
 
     def _follow(self, targets: Array, velocities: Array) -> None:
-        """Take a step for each row, which is for its end. Only Euler's rule weighs it there."""
-        sim, share = self.sim, 0.0 if self.sim.integrator == "euler" else 0.5
-        way = np.nan_to_num(velocities) * (share * self.dt)
+        """Take a step for each row, which is for its end."""
+        sim, way = self.sim, np.nan_to_num(velocities) * self._early
         sim.rollout(targets - way, target_velocities=velocities, record=())
         sim.targets += way[-1]
+        self._led = ~np.isnan(targets[-1])
+
+    def probed(self, query: Callable[[], Answer]) -> Answer:
+        """Ask `sim` for forces or accelerations, whose trial step finds moving targets moved on.
+
+        Otherwise it would find each such drive braking.
+        """
+        if self._led is None:
+            return query()
+        sim, targets = self.sim, self.sim.targets.copy()
+        sim.targets += self._led * sim.target_velocities * (self.dt - self._early)
+        try:
+            return query()
+        finally:
+            sim.targets[:] = targets
 
     def expire(self, before: float) -> float:
         return self._wrenches.expire(before)
@@ -155,5 +176,5 @@ class DynamicPlant:
         self.sim.velocities[:] = 0.0
 
     def restore(self) -> None:
-        self._glides = Glides(self.sim)
+        self._glides, self._led = Glides(self.sim), None
         self.sim.restore(self.first)

@@ -24,7 +24,6 @@ from articulated_sim.model.poses import start_poses
 from articulated_sim.model.scene import place
 from articulated_sim.model.sensors import Lidar, Mounted
 from articulated_sim.runtime.bodies import free_joints
-from articulated_sim.runtime.broadcast import with_broadcast_sensors
 from articulated_sim.runtime.controllers_file import ControllerSpec, read_controllers
 from articulated_sim.runtime.drives.controllers import controller_drive
 from articulated_sim.runtime.drives.fitting import fitted
@@ -90,7 +89,7 @@ def read_robot(
     is_tree = not any(note.code in _NO_URDF_TREE for note in model.notes)
     entries = read_routes(gz_bridge_file) if gz_bridge_file else []
     routes = Routes(entries, (model.name, namespace.rpartition("/")[2]))
-    model = with_broadcast_sensors(_as_routed(model, routes), controllers)
+    model = _as_routed(model, routes)
     return Robot(
         model if text and is_tree else with_links_at_sensors(model),
         description=text * is_tree,

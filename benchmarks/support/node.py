@@ -1,4 +1,4 @@
-"""The ROS node on Talos as a process of its own, and what watches it."""
+"""The ROS node, by default on Talos, as a process of its own, and what watches it."""
 
 import os
 import signal
@@ -12,8 +12,9 @@ from benchmarks.support.robots import robot_path
 
 
 @contextmanager
-def running_node(*arguments, **pipes):
-    command = [sys.executable, "-m", "articulated_sim", "node", robot_path("Talos"), *arguments]
+def running_node(*arguments, model=None, **pipes):
+    model = model or robot_path("Talos")
+    command = [sys.executable, "-m", "articulated_sim", "node", model, *arguments]
     with subprocess.Popen(command, **pipes) as process:
         try:
             yield process

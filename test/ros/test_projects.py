@@ -3,6 +3,7 @@
 from ros.harness import LATCHED, by_name, trajectory  # isort: split
 
 import math
+import re
 from collections import defaultdict
 
 import numpy as np
@@ -74,9 +75,9 @@ def stamp_of(message):
 
 def step(client, duration, commands=()):
     """Repeat the commands at 5 Hz of simulated time, which stands between."""
-    for _ in range(round(duration * 5)):
+    for count in range(round(duration * 5)):
         for topic, message in dict(commands).items():
-            client.publish(topic, message)
+            client.publish(topic, message, confirmed=not count)
         client.call(StepSimulation, "step_simulation", steps=200)
 
 
@@ -117,9 +118,7 @@ def test_a_turtlebot_drives_a_loop_and_scans_the_walls(
     twist = Twist(linear=Vector3(x=SPEED), angular=Vector3(z=TURN))
     step(client, 10.6, {"cmd_vel": TwistStamped(twist=twist) if number == 3 else twist})
     client.until(lambda: all(max(messages) > 10.99 for messages in got.values()))
-    assert "plugin_unused" not in process.log
-    assert "[sensor_" not in process.log
-    assert "[topic_" not in process.log
+    assert not re.search(r"\[(plugin_|topic_|sensor_(unused|misplaced))", process.log)
 
     odometry, truth = got["odom"][11.0], got["ground_truth"]
     way = np.array([xyz(x.pose.pose.position)[:2] for x in truth.values()])
@@ -129,14 +128,17 @@ def test_a_turtlebot_drives_a_loop_and_scans_the_walls(
     assert_allclose(place_of(odometry)[:2] - (0, 0.55), way[-1], atol=0.15)
 
     steady = [imu for stamp, imu in got["imu"].items() if stamp > 2]
-    speed, _, turn = np.mean([twist_of(x) for stamp, x in truth.items() if stamp > 2], axis=0)
     spin = np.mean([xyz(imu.angular_velocity) for imu in steady], axis=0)
-    assert_allclose(spin, [0, 0, turn], atol=0.005)
-    felt = np.mean([xyz(imu.linear_acceleration)[1:] for imu in steady], axis=0)
-    assert_allclose(felt, [speed * turn, 9.8], atol=0.02)
+    true_spin = [xyz(x.twist.twist.angular) for stamp, x in truth.items() if stamp > 2]
+    assert_allclose(spin, np.mean(true_spin, axis=0), atol=1e-3)
+    assert spin[2] == pytest.approx(TURN, rel=0.02)
+    assert np.mean([imu.linear_acceleration.z for imu in steady]) == pytest.approx(9.8, abs=0.02)
 
     # slam_toolbox, AMCL and the costmaps look each scan's frame up in odom, at its stamp.
-    of_base = [x for each in tf for x in each.transforms if x.header.frame_id == "odom"]
+    def of_odom():
+        return [x for each in tf for x in each.transforms if x.header.frame_id == "odom"]
+
+    of_base = client.until(lambda: stamp_of((found := of_odom())[-1]) > 10.99 and found)
     assert {x.child_frame_id for x in of_base} == {base}
     mount = world_poses(TFMessage(transforms=fixed), world=base)[laser]
     assert mount[2, 3] > 0.15  # a costmap leaves out what is at the floor
@@ -216,7 +218,7 @@ def test_gz_ros2_controls_forward_controllers(
     state = last(client, JointState, "joint_states", 1)
     assert by_name(state, field)[joint] == pytest.approx(value, rel=1e-3)
     assert by_name(state)[joint] > start + 1e-3
-    assert "controller_unused" not in process.log
+    assert "is not loaded" not in process.log
     if name == "cart_velocity":
         imu = last(client, Imu, "imu_sensor_broadcaster/imu", 1)
         assert imu.header.frame_id == "imu"

@@ -33,7 +33,7 @@ class Darkroom:
 
     def __init__(self, sim: Simulation) -> None:
         self._twin = cache(lambda: Simulation(sim.model, dt=sim.dt, integrator=sim.integrator))
-        self.sim = sim
+        self._sim = sim
         self._pending: dict[Feed, _Shot] = {}
         self._last: dict[Feed, _Shot] = {}  # while time stands
 
@@ -63,7 +63,7 @@ class Darkroom:
         return shot.messages.result()
 
     def _begin(self, feed: Feed, topics: Sequence[Topic], moment: Moment) -> _Shot:
-        work = self._thread.submit(self._develop, feed, topics, self.sim.snapshot(), moment.stamp)
+        work = self._thread.submit(self._develop, feed, topics, self._sim.snapshot(), moment.stamp)
         return _Shot(moment.stamp, moment.poses, topics, work)
 
     def _develop(

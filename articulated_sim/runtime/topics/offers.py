@@ -6,11 +6,12 @@ import math
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 from numpy.typing import ArrayLike
 
+from articulated_sim.engine.simulation import Simulation
 from articulated_sim.errors import InputError
 from articulated_sim.model.findings import Finding
 from articulated_sim.model.rotations import Array
@@ -57,6 +58,15 @@ class Moment:
     def poses(self) -> Array:
         """The links' poses in the world."""
         return self.live.link_poses()
+
+    def probed(self, query: Callable[[Simulation], Any]) -> Any:
+        """Return forces or accelerations. Only a dynamic run has them."""
+        assert self.live.dynamics
+        return self.live.dynamics.probed(partial(query, self.live.dynamics.sim))
+
+    def read(self, sensor: str) -> Any:
+        """Return the reading of a sensor of the scene."""
+        return self.probed(lambda sim: sim.read(sensor))
 
 
 @dataclass(frozen=True)

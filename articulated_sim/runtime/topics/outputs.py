@@ -86,7 +86,7 @@ class Outputs:
             if not (topics := [x for x in feed.encoders if any(y.wants(x) for y in self.sinks)]):
                 continue
             if not feed.slow:
-                yield from feed.messages(topics, stamp, partial(darkroom.sim.read, feed.sensor))
+                yield from feed.messages(topics, stamp, partial(moment.read, feed.sensor))
             elif paused:
                 yield from darkroom.make(feed, topics, moment)
             else:

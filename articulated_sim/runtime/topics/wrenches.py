@@ -8,7 +8,6 @@ from functools import partial
 
 import numpy as np
 
-from articulated_sim.engine.simulation import Simulation
 from articulated_sim.errors import InputError
 from articulated_sim.model.joint import Joint
 from articulated_sim.model.rotations import Array, skew
@@ -27,7 +26,7 @@ def offer_wrenches(offers: Offers, host: Host, frames: Frames) -> None:
         joint = frames.model.joint(name)
         if not sim:
             raise InputError("wrench_joints needs a dynamic simulation. Leave it empty.")
-        _offer(offers, "joint_wrenches", name, frames.name(joint.child), _in_joint(sim, joint))
+        _offer(offers, "joint_wrenches", name, frames.name(joint.child), _in_joint(joint))
     for name in dict.fromkeys(settings.contact_links):
         index = frames.model.link_index(name)
         if not (sim and sim.model.contact):
@@ -35,17 +34,21 @@ def offer_wrenches(offers: Offers, host: Host, frames: Frames) -> None:
                 "contact_links needs a dynamic simulation with contacts. Set ground, or leave it "
                 "empty."
             )
-        _offer(offers, "contact_wrenches", name, frames.name(name), _on_link(sim, name, index))
+        _offer(offers, "contact_wrenches", name, frames.name(name), _on_link(name, index))
 
 
-def _in_joint(sim: Simulation, joint: Joint) -> Values:
+def _in_joint(joint: Joint) -> Values:
     R_LC, p_LC = joint.child_frame.matrix[:3, :3], skew(joint.child_frame.position)
     to_link = np.block([[R_LC, np.zeros((3, 3))], [p_LC @ R_LC, R_LC]])
-    return lambda _: to_link @ sim.joint_wrench(joint.name)
+    return lambda now: to_link @ now.probed(lambda sim: sim.joint_wrench(joint.name))
 
 
-def _on_link(sim: Simulation, link: str, index: int) -> Values:
-    return lambda now: (sim.contact_wrench(link).reshape(2, 3) @ now.poses[index, :3, :3]).ravel()
+def _on_link(link: str, index: int) -> Values:
+    def values(now: Moment) -> Array:
+        in_world = now.probed(lambda sim: sim.contact_wrench(link))
+        return (in_world.reshape(2, 3) @ now.poses[index, :3, :3]).ravel()
+
+    return values
 
 
 def _offer(offers: Offers, folder: str, name: str, frame: str, values: Values) -> None:

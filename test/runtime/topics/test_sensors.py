@@ -8,6 +8,7 @@ from numpy.testing import assert_allclose
 from runtime.topics.bases import BALL, link
 from runtime.topics.listening import launched, points_of, seconds, world_poses, xyz
 from runtime.topics.test_controllers import switch
+from runtime.topics.test_drives import drive
 from runtime.topics.test_world import OK, ROVER, pose, room, spawn
 
 import articulated_sim as asim
@@ -316,8 +317,10 @@ CRANE = (
     f'<robot name="crane"><link name="world"/>{link("hook", 3)}<joint name="cable" type="fixed">'
     '<parent link="world"/><child link="hook"/></joint><gazebo>'
     + classic("ft_sensor", "<ros><namespace>/crane</namespace></ros><joint_name>cable</joint_name>")
-    + "</gazebo></robot>"
+    + '</gazebo><ros2_control><sensor name="declared"><param name="frame_id">hook</param>'
+    + '<state_interface name="orientation.x"/></sensor></ros2_control></robot>'
 ).encode()
+TRAVEL = b'<limit lower="0" upper="9" effort="1000" velocity="9"/>'
 BROADCASTERS = """
 load: {ros__parameters: {type: force_torque_sensor_broadcaster/ForceTorqueSensorBroadcaster,
   sensor_name: cable_wrench, frame_id: hook, offset.force.z: 9.43, multiplier.force.z: -1.0}}
@@ -338,3 +341,28 @@ def test_a_hanging_load_is_weighed_by_a_plugin_and_by_a_broadcaster(tmp_path):
     assert warnings(robot) == [("controller_unused", "lost")]
     switch(robot, deactivate=["tilt"])
     assert robot.last("tilt/imu") is imu
+
+
+@pytest.mark.parametrize("integrator", ["euler", "midpoint"])
+def test_forces_and_accelerations_are_right_while_a_target_moves(integrator):
+    lift = CRANE.replace(b'"fixed">', b'"prismatic"><axis xyz="0 0 1"/>' + TRAVEL)
+    lift = lift.replace(
+        b"<gazebo>", f'<gazebo reference="hook">{sensor("imu")}</gazebo><gazebo>'.encode()
+    )
+    robot = launched(lift, starting={"integrator": integrator}, wrench_joints=("cable",))
+    robot.publish("joint_commands", name=["cable"], velocity=[1.0])
+    robot.run(2)
+    assert robot.last("eye/imu").linear_acceleration.z == pytest.approx(9.81, abs=1e-3)
+    for topic in "crane/wrench", "joint_wrenches/cable":
+        assert abs(robot.last(topic).wrench.force.z) == pytest.approx(3 * 9.81, abs=3e-3)
+
+
+HALVED = pytest.mark.xfail(strict=True, reason="the trial step after a midpoint step turns by half")
+
+
+@pytest.mark.parametrize("integrator", ["euler", pytest.param("midpoint", marks=HALVED)])
+def test_an_imu_on_a_base_that_turns_feels_it(integrator):
+    imu = sensor("imu", at="0 0 0 0 0 0")
+    robot = launched(rover(imu), ground=True, starting={"integrator": integrator})
+    drive(robot, (0.4, 0, 0.5), 2)
+    assert robot.last("eye/imu").linear_acceleration.y == pytest.approx(0.4 * 0.5, abs=0.002)

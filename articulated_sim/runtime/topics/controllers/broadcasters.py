@@ -11,7 +11,6 @@ import numpy as np
 from articulated_sim.errors import InputError
 from articulated_sim.model.rotations import Array
 from articulated_sim.model.sensors import ForceTorque, Imu
-from articulated_sim.runtime.broadcast import WRENCH_AXES, broadcast_name
 from articulated_sim.runtime.keys import Keys
 from articulated_sim.runtime.robot import Robot
 from articulated_sim.runtime.topics.controllers.base import Controller
@@ -26,13 +25,17 @@ from articulated_sim.runtime.topics.sensors.messages import (
 )
 from articulated_sim.runtime.topics.wrenches import WRENCH, wrench_fields
 
+_AXES = [f"{part}.{axis}" for part in ("force", "torque") for axis in "xyz"]
+
 
 class _Broadcaster(Controller):
     """Publishes at its sensor's rate, while it is active."""
 
     def __init__(self, host: Host, robot: Robot, name: str, keys: Keys, kind: type) -> None:
         super().__init__(host, robot, name)
-        self._sensor: Any = robot.model.sensor(broadcast_name(keys))
+        interface = keys.text(*(f"interface_names.{axis}" for axis in _AXES), default="")
+        sensor = keys.text("sensor_name", default=interface.rpartition("/")[0] or None)
+        self._sensor: Any = robot.model.sensor(sensor)
         if not isinstance(self._sensor, kind):
             raise InputError(f"Its sensor {self._sensor.name!r} is no {kind.__name__}. Name one.")
         if not host.live.sim or host.live.sim.backend == "numpy":
@@ -40,11 +43,10 @@ class _Broadcaster(Controller):
         self._frame = keys.text("frame_id", default=self._sensor.frame_id or self._sensor.link)
 
     def _publish(self, offers: Offers, name: str, kind: str, layout: Layout) -> None:
-        sim: Any = self._host.live.sim
         sensor, rate = self._robot.prefix + self._sensor.name, self._sensor.rate or math.inf
 
-        def values(_: Moment) -> Array:
-            return self._values(sim.read(sensor))
+        def values(moment: Moment) -> Array:
+            return self._values(moment.read(sensor))
 
         topic = Topic(self._topic(name), kind)
         offers.publish_doubles(topic, layout, values, rate, active=lambda: self.active)
@@ -77,11 +79,11 @@ class WrenchBroadcaster(_Broadcaster):
 
     def __init__(self, host: Host, robot: Robot, name: str, keys: Keys) -> None:
         super().__init__(host, robot, name, keys, ForceTorque)
-        self._offsets = [keys.number(f"offset.{axis}", default=0.0) for axis in WRENCH_AXES]
-        self._factors = np.array([keys.number(f"multiplier.{x}", default=1.0) for x in WRENCH_AXES])
-        if any(named := [keys.text(f"interface_names.{axis}", default="") for axis in WRENCH_AXES]):
+        self._offsets = [keys.number(f"offset.{axis}", default=0.0) for axis in _AXES]
+        self._factors = np.array([keys.number(f"multiplier.{x}", default=1.0) for x in _AXES])
+        if any(named := [keys.text(f"interface_names.{axis}", default="") for axis in _AXES]):
             self._factors *= np.array(named, bool)
-            for axis, interface in zip(WRENCH_AXES, named, strict=True):
+            for axis, interface in zip(_AXES, named, strict=True):
                 if interface not in ("", f"{self._sensor.name}/{axis}"):
                     cure = f"Give {self._sensor.name}/{axis}."
                     raise InputError(f"Its interface for {axis} is {interface!r}. {cure}")

@@ -8,7 +8,6 @@ from typing import Any
 
 from articulated_sim.errors import InputError
 from articulated_sim.model.findings import Finding, Severity
-from articulated_sim.runtime.broadcast import IMU_BROADCASTER, WRENCH_BROADCASTER
 from articulated_sim.runtime.controllers_file import MANAGER, ControllerSpec, read_controllers
 from articulated_sim.runtime.drives.controllers import controller_drive
 from articulated_sim.runtime.keys import Keys
@@ -40,8 +39,8 @@ TYPES: dict[str, Callable[[Host, Robot, str, Keys], Controller]] = {
     "position_controllers/JointGroupPositionController": partial(Forward, mode="position"),
     "velocity_controllers/JointGroupVelocityController": partial(Forward, mode="velocity"),
     "effort_controllers/JointGroupEffortController": partial(Forward, mode="effort"),
-    IMU_BROADCASTER: ImuBroadcaster,
-    WRENCH_BROADCASTER: WrenchBroadcaster,
+    "imu_sensor_broadcaster/IMUSensorBroadcaster": ImuBroadcaster,
+    "force_torque_sensor_broadcaster/ForceTorqueSensorBroadcaster": WrenchBroadcaster,
 }
 _BEST_EFFORT = 1  # of SwitchController; so is 0, by default
 

@@ -90,7 +90,7 @@ def _odometry(sensor: FrameSensor, form: Form) -> Encode:
         return odometry_fields((form.world, form.frame), stamp, values, (of_pose, of_twist))
 
     def encode(stamp: int, read: Callable[[], Any]) -> bytes:
-        position, orientation, *twist, _ = read()
+        position, orientation, *twist = read()[:4]
         own = np.array(twist) @ matrix_from_quaternion(orientation)
         return template.fill(stamp, np.concatenate([position, orientation, *own]))
 
