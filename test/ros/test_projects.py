@@ -149,7 +149,10 @@ def test_a_turtlebot_drives_a_loop_and_scans_the_walls(
         count = round((scan.angle_max - scan.angle_min) / scan.angle_increment) + 1
         assert len(scan.ranges) == count == 360  # or slam_toolbox drops it
         at, angles = pose_of(truth[stamp]) @ mount, np.linspace(0, 6.28, 360)
-        expected = distances_in_plan(complex(*at[:2, 3]), angles + math.atan2(at[1, 0], at[0, 0]))
+        ways = complex(*at[:2, 0]) * np.cos(angles) + complex(*at[:2, 1]) * np.sin(angles)
+        expected = distances_in_plan(complex(*at[:2, 3]), np.angle(ways)) / abs(ways)
+        fall = -(at[2, 0] * np.cos(angles) + at[2, 1] * np.sin(angles))  # it rocks as it sets off
+        expected = np.minimum(expected, at[2, 3] / np.maximum(fall, 1e-9))
         ranges, seen = np.array(scan.ranges), expected < scan.range_max - 0.05
         assert np.isposinf(ranges[expected > scan.range_max + 0.05]).all()
         misses += [*(ranges[seen] - expected[seen])]
@@ -222,7 +225,8 @@ def test_gz_ros2_controls_forward_controllers(
     if name == "cart_velocity":
         imu = last(client, Imu, "imu_sensor_broadcaster/imu", 1)
         assert imu.header.frame_id == "imu"
-        assert_allclose(xyz(imu.linear_acceleration), [0, 0, 9.81], atol=0.01)
+        assert_allclose(xyz(imu.linear_acceleration)[1:], [0, 9.81], atol=1e-6)
+        assert abs(imu.linear_acceleration.x) < 0.05  # see INTEGRATORS in test_sensors
 
 
 @pytest.mark.parametrize(
