@@ -57,7 +57,7 @@ INTERNAL = {
     "Joint": {"turns"},
     "Model": {"all_joints", "dof_turns", "followers", "measured_joint", "roots", "tree"},
     "MotionControl": {"listeners"},
-    "Motor": {"judge", "of", "usage"},
+    "Motor": {"judge", "of", "usage", "usages"},
     "Move": {"paths", "switches"},
     "Provenance": {"solid_density"},
     "Shape": {"bounded"},

@@ -23,7 +23,7 @@ _STL_FACET = np.dtype([("normal", "<f4", 3), ("corners", "<f4", (3, 3)), ("spare
 
 @dataclass(frozen=True, eq=False)
 class Picture:
-    """A file, or an image of Pillow's, that is decoded only when a camera first sees it."""
+    """A file, or an image of Pillow's, that is decoded only when it is first shown."""
 
     source: Any
 
@@ -47,7 +47,7 @@ class TriangleMesh:
         faces: Indices of vertices, anticlockwise from outside, shape (m, 3).
         color: Red, green, blue and opacity from 0 to 1, if the file gives them.
         name: Of the object in the file that they belong to, if the file names it.
-        texture: What cameras see in place of the colour, if the file gives one.
+        texture: What is shown in place of the colour, if the file gives one.
     """
 
     vertices: Array

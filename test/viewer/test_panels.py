@@ -193,6 +193,30 @@ def test_a_bad_edit_is_refused_and_changes_nothing(typed):
     assert (viewer.model, control(viewer, "Mass").value) == (rod(), "2")
 
 
+@pytest.mark.parametrize(
+    ("typed", "limits"),
+    [("0,4", None), ("-0,5 1", None), ("1 0", None), ("0, 4", (0, 4)), ("(0.5,1.5)", (0.5, 1.5))],
+)
+def test_limits_that_are_ambiguous_or_the_wrong_way_round_are_refused(typed, limits):
+    viewer = asim.Viewer(rod(limit=asim.Limit(-2, 2)), tab="Inspect")
+    viewer.bench.select("joint", "hinge")
+    control(viewer, "Limits").value = typed
+    assert viewer.model.dof("hinge").limit == asim.Limit(*limits or (-2, 2))
+    assert bool(viewer.bench.error) == (limits is None)
+
+
+@pytest.mark.parametrize("tabs", [[], ["Build"]])
+def test_tuned_gains_follow_a_mass_whichever_tabs_were_opened(tabs):
+    viewer = asim.Viewer(model := asim.with_drives(rod()))
+    for tab in *tabs, "Inspect":
+        viewer.open_tab(tab)
+    viewer.bench.select("link", "rod")
+    for mass in 4, 8:
+        control(viewer, "Mass").value = str(mass)
+        gains = (x.dof("hinge").drive.stiffness for x in (viewer.model, model))
+        assert next(gains) == approx(mass / 2 * next(gains))
+
+
 def test_a_page_replaces_a_file_only_when_told_twice(tmp_path):
     (path := tmp_path / "notes.html").write_text("mine")
     viewer = asim.Viewer(rod(), tab="Share")
@@ -208,7 +232,7 @@ def test_a_page_replaces_a_file_only_when_told_twice(tmp_path):
 def test_every_tab_follows_a_new_model_and_closing_leaves_no_widget():
     viewer = asim.Viewer(asim.load("arm"), show=["collision", "charts", "mass", "trace"])
     viewer.bench.select("joint", "elbow")
-    for title in "Reach", "Gains", "Inspect", "Share":
+    for title in "Reach", "Gains", "Inspect", "Size", "Share":
         viewer.open_tab(title)
     for model in short_coupler(), asim.Model("one", [asim.Link("a")]), rod():
         viewer.model = model
@@ -244,3 +268,20 @@ def test_unconverged_steps_are_counted_under_the_clock():
     assert sim.unconverged_steps > 0
     captions = [mark.get("text") for mark in viewer.canvas._bridge.moving_marks]
     assert f"Unconverged steps: {sim.unconverged_steps}" in captions
+
+
+def test_a_fit_replays_its_log_beside_the_efforts_before_and_after():
+    times = np.arange(0, 12, 0.005)
+    angles, accelerations = (
+        np.sin(2 * times) * k + np.sin(5 * times) * j for k, j in [(1, 0.2), (-4, -5)]
+    )
+    efforts = 2 * (2 / 3 * accelerations - 9.81 * np.cos(angles))  # of a rod twice as heavy
+    log = {"times": times, "positions": angles[:, None], "efforts": efforts[:, None]}
+    viewer = asim.Viewer(asim.identify(rod(), log))
+    viewer.bench.scrub(7)
+    state = viewer.bench.state
+    assert state.positions == approx([np.interp(state.time, times, angles)], abs=0.01)
+    before, solid = viewer.panel("Log").charts[0].figure.marks
+    assert solid.x[-1] == approx(7, abs=0.15)
+    assert_allclose(solid.y[1], solid.y[0], atol=0.05)
+    assert_allclose(before.y, solid.y[0] / 2, atol=0.05)
