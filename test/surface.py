@@ -228,7 +228,11 @@ def node_interface():
         "IMU": "imu_sensor_broadcaster/IMUSensorBroadcaster",
         "FORCETORQUE": "force_torque_sensor_broadcaster/ForceTorqueSensorBroadcaster",
     }.items():
-        controllers.append(ControllerSpec(f"{sensor}_BROADCASTER", kind, {"sensor_name": sensor}))
+        controllers.append(
+            ControllerSpec(
+                f"{sensor}_BROADCASTER", kind, {"sensor_name": sensor, "frame_id": "LINK"}
+            )
+        )
     robot = Robot(model, controllers=tuple(controllers))
     endpoint = Endpoint(live, RosbagsCodec(), settings, scene=Scene(live, [robot]))
     for verb, topics in ("publishes", endpoint.outputs), ("takes", endpoint.inputs):

@@ -130,7 +130,7 @@ def first_scene(
     model, plugins, world = _with_contacts(model), Plugins(world), with_links_at_sensors(world)
     notes = [*world.notes, *plugins.findings]
     if plugins.drives or any(map(is_control, world.plugins)):
-        message = "A robot in the world's file gets no topics. Give it as a model, or spawn it."
+        message = "A robot in the world's file takes no commands. Give it as a model, or spawn it."
         notes.append(Finding("plugin_unused", Severity.WARNING, world.name, message))
     model, world = model.replace(gravity=world.gravity), world.replace(notes=notes, plugins=())
     with suppress(ModelError):

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from articulated_sim.formats.names import unused_name
 from articulated_sim.model.couplings import SpatialTendon
 from articulated_sim.model.findings import Finding, Severity
 from articulated_sim.model.frame import IDENTITY, Frame, inverse_pose
@@ -16,7 +17,7 @@ from articulated_sim.model.joint import JointType
 from articulated_sim.model.model import Model
 from articulated_sim.model.poses import start_poses
 from articulated_sim.model.rotations import vector_from_matrix
-from articulated_sim.model.sensors import Camera, Imu, Lidar, Mounted, Sensor, Touch
+from articulated_sim.model.sensors import Camera, Encoder, Imu, Lidar, Mounted, Sensor, Touch
 from articulated_sim.model.shapes import guiding_links
 
 # Files round their offsets, and write 1.57 for a quarter turn.
@@ -60,7 +61,7 @@ def placements(
         own = sensor.optical_frame if isinstance(sensor, Camera) else sensor.frame
         name = "" if isinstance(sensor, Touch) else sensor.frame_id  # there it is any axes
         at = own if own_tf or not name or "optical" in name else sensor.frame
-        name = name or (sensor.link if own == IDENTITY else _own_frame(sensor))
+        name = name or (sensor.link if own == IDENTITY else unused_name(_own_frame(sensor), known))
         link, weld = known.setdefault(name, (sensor.link, at))
         named = poses[link] @ (weld or IDENTITY).matrix
         offset = Frame.from_matrix(inverse_pose(named) @ poses[sensor.link] @ own.matrix)
@@ -122,8 +123,9 @@ def _reframed(model: Model, name: str, shift: Frame, sensor_name: str) -> Model:
     (weld,) = (joint for joint in model.joints if joint.child == name)
 
     def remounted(sensor: Sensor) -> Sensor:
-        on_it = isinstance(sensor, Mounted) and sensor.link == name
-        return replace(sensor, frame=back @ sensor.frame) if on_it else sensor  # type: ignore[call-arg, union-attr]
+        if isinstance(sensor, Encoder) or sensor.link != name:
+            return sensor
+        return replace(sensor, frame=back @ sensor.frame)
 
     message = f"Its frame is put at the sensor {sensor_name!r}, whose messages name it."
     return (

@@ -10,7 +10,6 @@ from typing import NamedTuple
 import numpy as np
 
 from articulated_sim.engine.simulation import Simulation
-from articulated_sim.engine.snapshot import Snapshot
 from articulated_sim.model.rotations import Array
 from articulated_sim.runtime.topics.messages import Topic
 from articulated_sim.runtime.topics.offers import Feed, Moment
@@ -63,14 +62,11 @@ class Darkroom:
         return shot.messages.result()
 
     def _begin(self, feed: Feed, topics: Sequence[Topic], moment: Moment) -> _Shot:
-        work = self._thread.submit(self._develop, feed, topics, self._sim.snapshot(), moment.stamp)
-        return _Shot(moment.stamp, moment.poses, topics, work)
+        state = self._sim.snapshot()
 
-    def _develop(
-        self, feed: Feed, topics: Sequence[Topic], state: Snapshot, stamp: int
-    ) -> Messages:
         def read() -> object:
             self._twin().restore(state)
             return self._twin().read(feed.sensor)
 
-        return feed.messages(topics, stamp, read)
+        work = self._thread.submit(feed.messages, topics, moment.stamp, read)
+        return _Shot(moment.stamp, moment.poses, topics, work)

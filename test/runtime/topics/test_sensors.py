@@ -12,7 +12,7 @@ from runtime.topics.test_drives import drive
 from runtime.topics.test_world import OK, ROVER, pose, room, spawn
 
 import articulated_sim as asim
-from articulated_sim.runtime.topics.darkroom import Darkroom
+from articulated_sim.runtime.topics.offers import Feed
 
 WALL = 1.9  # the face of the room's wall, along x
 FAN = (
@@ -120,14 +120,14 @@ def test_a_camera_has_optical_axes_and_its_cloud_is_its_depth_by_its_intrinsics(
 
 
 def test_the_joints_go_on_while_a_camera_works_and_it_rests_while_nobody_listens(monkeypatch):
-    begun, gate, develop = [], threading.Event(), Darkroom._develop
+    begun, gate, messages = [], threading.Event(), Feed.messages
 
-    def slow(*arguments):
-        begun.append(arguments[-1])
+    def slow(feed, topics, stamp, read):
+        begun.append(stamp)
         assert gate.wait(60)
-        return develop(*arguments)
+        return messages(feed, topics, stamp, read)
 
-    monkeypatch.setattr(Darkroom, "_develop", slow)
+    monkeypatch.setattr(Feed, "messages", slow)
     robot = in_room(RGBD)
 
     def run(duration):

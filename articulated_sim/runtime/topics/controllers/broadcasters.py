@@ -36,11 +36,11 @@ class _Broadcaster(Controller):
         interface = keys.text(*(f"interface_names.{axis}" for axis in _AXES), default="")
         sensor = keys.text("sensor_name", default=interface.rpartition("/")[0] or None)
         self._sensor: Any = robot.model.sensor(sensor)
-        if not isinstance(self._sensor, kind):
+        if type(self._sensor) is not kind:
             raise InputError(f"Its sensor {self._sensor.name!r} is no {kind.__name__}. Name one.")
         if not host.live.sim or host.live.sim.backend == "numpy":
             raise InputError("Sensors need a dynamic run on the compiled back end.")
-        self._frame = keys.text("frame_id", default=self._sensor.frame_id or self._sensor.link)
+        self._frame = keys.text("frame_id")
 
     def _publish(self, offers: Offers, name: str, kind: str, layout: Layout) -> None:
         sensor, rate = self._robot.prefix + self._sensor.name, self._sensor.rate or math.inf
