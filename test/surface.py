@@ -208,6 +208,9 @@ def node_interface():
     rover = asim.load("rover")
     mast = asim.Link("LINK", inertia=asim.Inertia(0.1, moments=(1e-3, 1e-3, 1e-3)))
     model = rover.adding(mast, asim.Joint("JOINT", "revolute", rover.root, "LINK", dofs=swing))
+    sensors = asim.Imu, asim.Lidar, asim.Camera, asim.ForceTorque, asim.Touch, asim.FrameSensor
+    model = model.adding(*(kind(kind.__name__.upper(), "LINK") for kind in sensors))
+    model = model.adding(asim.Encoder("ENCODER", "JOINT"))
     settings = Settings(
         wrench_joints=("JOINT",), contact_links=("LINK",), controllers=("CONTROLLER",)
     )
@@ -220,7 +223,17 @@ def node_interface():
         "GRIPPER": "position_controllers/GripperActionController",
         "FORWARD": "forward_command_controller/ForwardCommandController",
     }
-    robot = Robot(model, controllers=tuple(ControllerSpec(*kind, joint) for kind in kinds.items()))
+    controllers = [ControllerSpec(*kind, joint) for kind in kinds.items()]
+    for sensor, kind in {
+        "IMU": "imu_sensor_broadcaster/IMUSensorBroadcaster",
+        "FORCETORQUE": "force_torque_sensor_broadcaster/ForceTorqueSensorBroadcaster",
+    }.items():
+        controllers.append(
+            ControllerSpec(
+                f"{sensor}_BROADCASTER", kind, {"sensor_name": sensor, "frame_id": "LINK"}
+            )
+        )
+    robot = Robot(model, controllers=tuple(controllers))
     endpoint = Endpoint(live, RosbagsCodec(), settings, scene=Scene(live, [robot]))
     for verb, topics in ("publishes", endpoint.outputs), ("takes", endpoint.inputs):
         yield from sorted(f"{verb} {x.name} {x.type}" + " latched" * x.latched for x in topics)

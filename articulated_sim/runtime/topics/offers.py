@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 from numpy.typing import ArrayLike
 
+from articulated_sim.engine.simulation import Simulation
 from articulated_sim.errors import InputError
+from articulated_sim.model.findings import Finding
 from articulated_sim.model.rotations import Array
 from articulated_sim.runtime.commands import Warn
 from articulated_sim.runtime.runner import Runner
@@ -19,6 +21,7 @@ from articulated_sim.runtime.topics.messages import Codec, Fields, Template, Top
 from articulated_sim.runtime.topics.settings import Settings
 
 Layout = Callable[[Fields, list[float]], Fields]
+Encode = Callable[[int, Callable[[], Any]], bytes]  # given a stamp [ns], and what reads a sensor
 
 
 @dataclass(frozen=True)
@@ -56,6 +59,15 @@ class Moment:
         """The links' poses in the world."""
         return self.live.link_poses()
 
+    def probed(self, query: Callable[[Simulation], Any]) -> Any:
+        """Return forces or accelerations. Only a dynamic run has them."""
+        assert self.live.dynamics
+        return self.live.dynamics.probed(partial(query, self.live.dynamics.sim))
+
+    def read(self, sensor: str) -> Any:
+        """Return the reading of a sensor of the scene."""
+        return self.probed(lambda sim: sim.read(sensor))
+
 
 @dataclass(frozen=True)
 class Stream:
@@ -64,6 +76,34 @@ class Stream:
     topic: Topic
     make: Callable[[Moment], bytes]
     rate: float = math.inf
+    active: Callable[[], bool] | None = None  # whether it has anything to say now
+
+
+@dataclass(frozen=True, eq=False)
+class Feed:
+    """The topics of one `sensor` of the scene, whose messages share a reading and a stamp.
+
+    Attributes:
+        slow: Whether a reading takes so long that the simulation should not wait for it.
+    """
+
+    sensor: str
+    encoders: Mapping[Topic, Encode]
+    rate: float
+    slow: bool
+
+    def messages(
+        self, topics: Iterable[Topic], stamp: int, read: Callable[[], Any]
+    ) -> list[tuple[Topic, bytes]]:
+        """Return those of some of its topics. It reads at most once."""
+        readings: list[Any] = []
+
+        def once() -> Any:
+            if not readings:
+                readings.append(read())
+            return readings[0]
+
+        return [(topic, self.encoders[topic](stamp, once)) for topic in topics]
 
 
 @dataclass(frozen=True)
@@ -147,27 +187,45 @@ class Offers:
     Attributes:
         codec: What serialises the outgoing messages.
         streams: In the order in which they are sent. Several may share a topic.
+        feeds: Sent after those, so that TF is there for their stamps.
         latched: The one message of each latched topic.
         welds: The transforms of /tf_static, which all go in one message.
         inputs: The handler of each topic. It raises InputError to reject a message.
+        findings: What was asked for and is not offered.
     """
 
     def __init__(self, live: Runner, codec: Codec) -> None:
         self._live, self.codec = live, codec
         self.streams: list[Stream] = []
+        self.feeds: list[Feed] = []
+        self.findings: list[Finding] = []
         self.latched: dict[Topic, bytes] = {}
         self.welds: list[Fields] = []
         self.inputs: dict[Topic, Callable[[Any], None]] = {}
         self.services: dict[str, Service] = {}
         self.actions: dict[str, Action] = {}
 
+    def outputs(self) -> Iterator[Topic]:
+        """Yield the topics that are sent, some more than once."""
+        yield from (stream.topic for stream in self.streams)
+        yield from (topic for feed in self.feeds for topic in feed.encoders)
+        yield from self.latched
+
+    def topics(self) -> list[Topic]:
+        """Return those that are sent or taken."""
+        return [*self.outputs(), *self.inputs]
+
     def publish(
-        self, topic: Topic, make: Callable[[Moment], bytes], rate: float = math.inf
+        self,
+        topic: Topic,
+        make: Callable[[Moment], bytes],
+        rate: float = math.inf,
+        active: Callable[[], bool] | None = None,
     ) -> None:
         """Add a `Stream`, if the codec has its type."""
         check_name(topic.name)
         if self.codec.knows(topic.type):
-            self.streams.append(Stream(topic, make, rate))
+            self.streams.append(Stream(topic, make, rate, active))
 
     def publish_doubles(
         self,
@@ -175,12 +233,13 @@ class Offers:
         layout: Layout,
         values: Callable[[Moment], ArrayLike],
         rate: float = math.inf,
+        active: Callable[[], bool] | None = None,
     ) -> None:
         """Add a stream in which only the stamp and some doubles change; see `Template`."""
         if self.codec.knows(topic.type):
             first: Any = values(Moment(self._live, 0))  # it compiles now, before the clock starts
             template = Template(self.codec, topic, len(first), layout)
-            self.publish(topic, lambda moment: template.fill(moment.stamp, values(moment)), rate)
+            self.publish(topic, lambda now: template.fill(now.stamp, values(now)), rate, active)
 
     def latch(self, topic: Topic, fields: Fields) -> None:
         """Add a message that late subscribers get too."""

@@ -18,6 +18,10 @@ from articulated_sim.runtime.topics.controllers.base import (
     Forward,
     broadcaster,
 )
+from articulated_sim.runtime.topics.controllers.broadcasters import (
+    ImuBroadcaster,
+    WrenchBroadcaster,
+)
 from articulated_sim.runtime.topics.controllers.gripper import Gripper, ParallelGripper
 from articulated_sim.runtime.topics.controllers.trajectory import TrajectoryController
 from articulated_sim.runtime.topics.frames import Frames
@@ -35,6 +39,8 @@ TYPES: dict[str, Callable[[Host, Robot, str, Keys], Controller]] = {
     "position_controllers/JointGroupPositionController": partial(Forward, mode="position"),
     "velocity_controllers/JointGroupVelocityController": partial(Forward, mode="velocity"),
     "effort_controllers/JointGroupEffortController": partial(Forward, mode="effort"),
+    "imu_sensor_broadcaster/IMUSensorBroadcaster": ImuBroadcaster,
+    "force_torque_sensor_broadcaster/ForceTorqueSensorBroadcaster": WrenchBroadcaster,
 }
 _BEST_EFFORT = 1  # of SwitchController; so is 0, by default
 
@@ -115,7 +121,7 @@ class Manager:
         except InputError as error:
             message = f"It is not loaded. {error}"
             return [Finding("controller_unused", Severity.WARNING, spec.name, message)]
-        return unread(spec.name, keys)
+        return unread(spec.name, keys.unread)
 
     def _rivals(self, controller: Controller) -> list[Controller]:
         others = (x for x in self._loaded.values() if x.active and x is not controller)
