@@ -216,7 +216,7 @@ class Multibody:
         springs = table("drive_pushes").clip(-table("max_effort"), table("max_effort"))
         stops = np.maximum(table("lower_pushes"), 0.0) + np.minimum(table("upper_pushes"), 0.0)
         dry = np.where(sliding, sliding, _direction(accelerations)) * table("friction_bounds")
-        friction = table("viscous_pushes") - dry
+        friction = table("passive_pushes") - dry
         return self._sprung * springs + stops + friction - table("armature") * accelerations
 
 

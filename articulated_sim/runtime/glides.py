@@ -99,5 +99,6 @@ class Glides:
         sim, limits = self._sim, self._sim.parameters
         lead = limits.max_effort[dofs] / np.maximum(limits.stiffness[dofs], ROUND_OFF)
         lead = np.where(self._rates[dofs], np.minimum(lead, _MOST_LEAD), lead)
+        lead += abs(self._rates[dofs]) * sim.dt  # a stiff drive follows by up to a step
         here = sim.positions[dofs]
         sim.targets[dofs] = np.minimum(np.maximum(sim.targets[dofs], here - lead), here + lead)

@@ -226,7 +226,7 @@ def test_gz_ros2_controls_forward_controllers(
         imu = last(client, Imu, "imu_sensor_broadcaster/imu", 1)
         assert imu.header.frame_id == "imu"
         assert_allclose(xyz(imu.linear_acceleration)[1:], [0, 9.81], atol=1e-6)
-        assert abs(imu.linear_acceleration.x) < 0.05  # see INTEGRATORS in test_sensors
+        assert abs(imu.linear_acceleration.x) < 1e-3
 
 
 @pytest.mark.parametrize(

@@ -15,6 +15,7 @@ from articulated_sim.model.rotations import Array
 
 _NO_DRIVE = Drive()
 _UNBOUNDED = frozenset({"lower", "upper", "max_effort", "max_speed", "max_velocity"})
+# A ball with any of these has its laws act on its rotation vector: see physics/motion.py.
 _POSITIONAL = ("lower", "upper", "max_velocity", "stiffness", "static_friction", "load_friction")
 Laws = Mapping[str, Array]  # each parameter by name, shape ([worlds,] coordinates)
 

@@ -19,6 +19,7 @@ from articulated_sim.engine.physics import step as stepping
 from articulated_sim.engine.physics.closure import assembly, continuation
 from articulated_sim.engine.physics.collision.search import search
 from articulated_sim.engine.physics.language import Kernel
+from articulated_sim.engine.physics.probe import probe
 from articulated_sim.engine.tables.memory import Memory
 
 Call = Callable[..., Any]
@@ -72,7 +73,7 @@ class Compiled:
 
     @cached_property
     def probe(self) -> Call:
-        return self._bind(stepping.probe)
+        return self._bind(probe)
 
     @cached_property
     def update_bodies(self) -> Call:

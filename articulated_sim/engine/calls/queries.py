@@ -15,6 +15,7 @@ from articulated_sim.engine.physics.language import (
     numbers_at,
     scatter,
 )
+from articulated_sim.engine.physics.probe import probe
 from articulated_sim.engine.physics.queries import (
     forward_dynamics,
     gravity_forces,
@@ -33,7 +34,6 @@ from articulated_sim.engine.physics.spatial import (
     vec_at,
     wrench_from,
 )
-from articulated_sim.engine.physics.step import probe
 from articulated_sim.engine.physics.whole_body import (
     centroidal,
     coriolis_matrix,

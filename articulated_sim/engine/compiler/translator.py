@@ -395,7 +395,10 @@ class _Translator(ast.NodeVisitor):
             return function(*arguments, **keywords)
         if function in PRIMITIVES:
             return PRIMITIVES[function](self.code, *arguments, **keywords)
-        raise TypeError(f"kernels cannot call `{ast.unparse(node.func)}`. Is it marked @inline?")
+        raise TypeError(
+            f"kernels cannot call `{ast.unparse(node.func)}`. Is it marked @inline? "
+            "physics/language.py and physics/rotations.py stand in for `math` and NumPy."
+        )
 
 
 def _fields(value: Any) -> tuple[Any, ...]:

@@ -62,7 +62,7 @@ def add_servos(w: Workspace) -> None:
             high = clip(applied + gear * actuator.forces.high, -most, most)
             center, w.effort_bounds[k] = 0.5 * (low + high), 0.5 * abs(high - low)
         w.servo_centers[s] = center
-        w.viscous_pushes[k] += center
+        w.passive_pushes[k] += center
         w.drive_pushes[k] += gear * line.push - center
         w.drive_slopes[k] += gear * line.slope
         foreseen = effort_at(Line(w.drive_pushes[k], w.drive_slopes[k]), w.last_accelerations[k])

@@ -188,11 +188,21 @@ def _finish(w: Workspace, doubtful: Number, time: float) -> bool:
 
 
 @stage
-def solve_instant(w: Workspace) -> bool:
-    """Solve for the accelerations at this very state; return whether a joint might break."""
+def prepare_instant(w: Workspace) -> None:
     if len(w.relative_poses):
         find_drifts(w)
     _evaluate(w)
+
+
+@inline
+def solve_instant(w: Workspace) -> bool:
+    """Solve for the accelerations at this very state; return whether a joint might break."""
+    prepare_instant(w)
+    return solve_prepared(w)
+
+
+@stage
+def solve_prepared(w: Workspace) -> bool:
     if is_crowded(w):
         return False
     solve(w, w.zero + 1.0, True)

@@ -90,6 +90,8 @@ def spring_line(
     stiff = slope * c.inverse_mass[k]
     elastic = stiffness * (rest - c.positions[k])
     if c.options.integrator == MIDPOINT:
+        if not c.stepping[0]:  # a trial step has not moved half-way
+            elastic -= stiffness * lead(c) * velocity
         trapezoid = Line(
             elastic + damping * (rate - velocity), h * (h * stiffness + 2 * damping) / 4
         )
@@ -178,7 +180,7 @@ def prepare_laws(w: Workspace) -> None:
         c.drive_pushes[k], c.drive_slopes[k] = drive.push + c.wanted_efforts[k], drive.slope
         _foresee_release(c, k)
         viscous = spring_line(c, k, c.zero, c.zero + c.viscous_friction[k], c.zero, c.zero)
-        c.viscous_pushes[k], c.viscous_slopes[k] = viscous
+        c.passive_pushes[k], c.passive_slopes[k] = viscous
         _prepare_friction_limit(c, k)
         c.rounded[k] = 0.0
     w.rounding[0] = 0
@@ -252,8 +254,8 @@ def linearise_laws(w: Workspace) -> None:
         line = drive_line(c, k) + soft_limit_line(c, k)
         active = c.friction_limit_set[k]
         sliding = abs(active) == 1.0
-        push = line.push + c.viscous_pushes[k] - where(sliding, active * c.friction_bounds[k], 0.0)
-        slope = line.slope + c.viscous_slopes[k] + c.armature[k]
+        push = line.push + c.passive_pushes[k] - where(sliding, active * c.friction_bounds[k], 0.0)
+        slope = line.slope + c.passive_slopes[k] + c.armature[k]
         fixed = where(active == 0.0, stopping(c, k), where(active < 0.0, c.lowest[k], c.highest[k]))
         sharp = c.rounded[k] == 0.0
         c.pushes[k], c.slopes[k] = where(sharp, push, c.pushes[k]), where(sharp, slope, c.slopes[k])
@@ -279,7 +281,7 @@ def record_efforts(w: Workspace, kept: float, weight: float) -> None:
         c.drive_efforts[k], c.friction_limit_efforts[k] = drive, friction_limit
         dry = where(abs(active) == 2.0, -sign(active) * grip, clip(friction_limit, -grip, grip))
         dry = where(c.lowest[k] < c.highest[k], dry, 0.0)
-        friction = dry + effort_at(Line(c.viscous_pushes[k], c.viscous_slopes[k]), a)
+        friction = dry + effort_at(Line(c.passive_pushes[k], c.passive_slopes[k]), a)
         wall = where(sharp & (abs(active) < 2.0), 0.0, friction_limit - dry)
         # At its maximum velocity an actuator eases off, and does not push against a brake.
         side, speed = sign(active), abs(c.start_velocities[k] + c.options.dt * a)

@@ -8,7 +8,8 @@ Statements are assignment, `if`, `while`, `for` over a range or a tuple, `break`
 `return`. Globals are constants, and a branch that they rule out is not compiled. A variable takes
 the widest kind that reaches it: bool, then int, float and `Number`.
 
-The bodies below say what each word means for one world.
+Sines and angles are in `rotations.py`, and vectors in `spatial.py`. The bodies below say what each
+word means for one world.
 """
 
 from __future__ import annotations

@@ -17,8 +17,8 @@ def add_springs(w: Workspace) -> None:
         k, stiffness, rest = w.springs[s]
         line = spring_line(w, k, w.zero + stiffness, w.zero, w.zero + rest, w.zero)
         w.spring_lines[s] = line
-        w.viscous_pushes[k] += line.push
-        w.viscous_slopes[k] += line.slope
+        w.passive_pushes[k] += line.push
+        w.passive_slopes[k] += line.slope
 
 
 @stage

@@ -135,7 +135,7 @@ def round_laws(w: Workspace, k: int, due: Number, smoothing: Number, flat: Numbe
     locked, chosen = w.lowest[k] >= w.highest[k], due != 0.0
     lines = Tangents(drive_part, spring_part, where(locked, Line(0.0, 0.0), friction_limit_part))
     total = lines.drive + lines.spring + lines.friction_limit
-    total += Line(w.viscous_pushes[k], w.viscous_slopes[k] + w.armature[k])
+    total += Line(w.passive_pushes[k], w.passive_slopes[k] + w.armature[k])
     w.tangent_lines[k] = where(chosen, lines, w.tangent_lines[k])
     w.pushes[k], w.slopes[k] = where(chosen, total, Line(w.pushes[k], w.slopes[k]))
     w.prescribed[k] = where(chosen, where(locked, w.lowest[k], math.nan), w.prescribed[k])

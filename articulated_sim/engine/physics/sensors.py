@@ -5,6 +5,7 @@ from __future__ import annotations
 from articulated_sim.engine.physics.contact.points import contact_wrench
 from articulated_sim.engine.physics.islands import contact_count
 from articulated_sim.engine.physics.language import entry, inline, numbers_at, stage, where
+from articulated_sim.engine.physics.probe import probe
 from articulated_sim.engine.physics.rays.solids import ray_in, through_solid
 from articulated_sim.engine.physics.relative_poses import anchor_pose
 from articulated_sim.engine.physics.rotations import quaternion
@@ -16,7 +17,6 @@ from articulated_sim.engine.physics.spatial import (
     transpose,
     zero_spatial,
 )
-from articulated_sim.engine.physics.step import probe
 from articulated_sim.engine.tables.sensors import EVERYWHERE, MOTION_SIZE, TOUCH_SIZE, Ray
 from articulated_sim.engine.tables.shapes import POINT
 from articulated_sim.engine.tables.workspace import Workspace

@@ -204,12 +204,3 @@ def advance(w: Workspace, steps: int) -> int:
             steps -= status == DONE
         note_settled(w)
     return status + STATUSES * steps
-
-
-@entry
-def probe(w: Workspace) -> None:
-    """Solve for the present accelerations, which scratch then holds. It spoils the state."""
-    begin_step(w)
-    for _ in range(3 if w.options.loads else 1):
-        solve_instant(w)
-    w.charting[0] = 0

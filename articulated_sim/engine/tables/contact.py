@@ -24,6 +24,15 @@ class ContactState(NamedTuple):
     acceleration: Vec
 
 
+class Ahead(NamedTuple):
+    """A contact half a step on. Its position is infinite in a world that does not have it."""
+
+    pair: int
+    position: Vec
+    rate: Vec  # in the world
+    parting: Number  # along its normal
+
+
 class Block(NamedTuple):
     """A contact or a row, for sweeps. It slips by ``bias + softness force + Y' y``."""
 
@@ -56,6 +65,7 @@ class ContactTables:
     contact_accelerations = table(SCRATCH, "contact", Vec)
     contact_iterates = table(SCRATCH, "contact", ContactState)
     borne_forces = table(SCRATCH, "contact", Vec)  # the trial's, with no round-off past the cone
+    contacts_ahead = table(SCRATCH, "contact", Ahead)
     contact_misfit = table(SCRATCH, "world")
     unpressed_forces = table(SCRATCH, "body", Spatial)  # the bias forces with no contact
 

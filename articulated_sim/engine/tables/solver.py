@@ -12,8 +12,8 @@ class SolverTables:
     drive_pushes = table(SCRATCH)
     drive_slopes = table(SCRATCH)
     effort_bounds = table(SCRATCH)  # `max_effort`, or less for a charted ball [N m]
-    viscous_pushes = table(SCRATCH)
-    viscous_slopes = table(SCRATCH)
+    passive_pushes = table(SCRATCH)  # viscous friction, springs, and all else with no bound
+    passive_slopes = table(SCRATCH)
     lower_pushes = table(SCRATCH)  # the two soft limits
     lower_slopes = table(SCRATCH)
     upper_pushes = table(SCRATCH)

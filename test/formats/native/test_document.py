@@ -71,8 +71,7 @@ def test_real_robots_come_back_equal_with_their_findings(shared_data, tmp_path):
 
 
 def test_the_published_schema_is_current_and_valid():
-    # To publish it, see the end of docs/json.md.
-    assert strict(PUBLISHED) == model_schema()
+    assert strict(PUBLISHED) == model_schema(), "Run the command at the end of docs/json.md"
     jsonschema.Draft202012Validator.check_schema(strict(PUBLISHED))
     jsonschema.validate(strict(NEWEST), strict(PUBLISHED))
 

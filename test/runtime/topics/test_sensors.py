@@ -343,8 +343,7 @@ def test_a_hanging_load_is_weighed_by_a_plugin_and_by_a_broadcaster(tmp_path):
     assert robot.last("tilt/imu") is imu
 
 
-OFF = pytest.mark.xfail(strict=True, reason="its trial step is not solved at the half-step pose")
-INTEGRATORS = ["euler", pytest.param("midpoint", marks=OFF)]
+INTEGRATORS = ["euler", "midpoint"]
 
 
 @pytest.mark.parametrize("integrator", INTEGRATORS)

@@ -21,14 +21,19 @@ from articulated_sim.engine.tables.workspace import Workspace
 
 
 @inline
-def relative_motion(w: Workspace, c: int, motions: Number) -> Vec:
-    """Return b's velocity or added acceleration at a contact, less a's, in the contact's axes."""
+def relative_in_world(w: Workspace, c: int, motions: Number) -> Vec:
+    """Return b's velocity or added acceleration at a contact, less a's."""
     (a, b), point = contact_bodies(w, c), w.contacts[c].position
     if w.contact_kinds[c] != POINT:
-        return transpose(w.contact_axes[c]) @ (motions[b].angular - motions[a].angular)
+        return motions[b].angular - motions[a].angular
     on_a = motion_at(motions[a], point - w.poses[a].position).linear
-    on_b = motion_at(motions[b], point - w.poses[b].position).linear
-    return transpose(w.contact_axes[c]) @ (on_b - on_a)
+    return motion_at(motions[b], point - w.poses[b].position).linear - on_a
+
+
+@inline
+def relative_motion(w: Workspace, c: int, motions: Number) -> Vec:
+    """Do as `relative_in_world`, in the contact's axes."""
+    return transpose(w.contact_axes[c]) @ relative_in_world(w, c, motions)
 
 
 @inline
@@ -41,7 +46,7 @@ def contact_wrench(w: Workspace, c: int, force: Vec, about: Vec) -> Spatial:
 
 
 @inline
-def _pair(w: Workspace, c: int) -> float:
+def pair_key(w: Workspace, c: int) -> float:
     """Return a number that rises along the list, and is shared by one kind of one pair."""
     a, b = w.contact_pairs[c]
     return float((min(a, b) * len(w.shapes) + max(a, b)) * 3 + w.contact_kinds[c])
@@ -76,8 +81,8 @@ def prepare_contacts(w: Workspace) -> None:
         w.contact_rates[c] = relative_motion(w, c, w.twists)
     old, first, borne = 0, 0, w.zero
     while first < count:  # both lists are sorted by pair
-        stop, pair = first + 1, _pair(w, first)
-        while stop < count and _pair(w, stop) == pair:
+        stop, pair = first + 1, pair_key(w, first)
+        while stop < count and pair_key(w, stop) == pair:
             stop += 1
         old = old if lane_count(w) == 1 else 0  # each lane has its own list
         while anywhere(old < w.old_contact_count[0]):
@@ -117,7 +122,7 @@ def remember_contacts(w: Workspace) -> None:
     kept = 0
     for c in range(contact_count(w)):
         if anywhere(w.borne_forces[c].x > 0.0):
-            w.old_pairs[kept], w.old_points[kept] = _pair(w, c), w.contacts[c].position
+            w.old_pairs[kept], w.old_points[kept] = pair_key(w, c), w.contacts[c].position
             w.old_forces[kept] = w.contact_axes[c] @ w.borne_forces[c]
             kept += 1
     w.old_contact_count[0] = kept
