@@ -2,6 +2,8 @@
 
 import re
 
+import numpy as np
+
 import articulated_sim as asim
 from articulated_sim.formats.examples import example_paths
 from benchmarks.support.scenes import Arm
@@ -42,6 +44,17 @@ def scene(path):
     path.write_text(Arm().text.replace("m_Name: base", "m_Name: left_arm"), "utf-8")
 
 
+def log(path):
+    """The arm, swung by drives for four seconds."""
+    sim = asim.Simulation(model := asim.with_drives(asim.load("arm")))
+    times = sim.dt * np.arange(1, 4001)[:, None]
+    targets = sim.targets + 0.2 * (1 - np.cos(times * (2 + 0.7 * np.arange(len(model.dofs)))))
+    seen = sim.rollout(targets, record=("positions", "efforts"))
+    titles = [f"{name}.{field}" for field in ("position", "effort") for name in model.dof_names]
+    rows = np.hstack([times, *seen.values()])[::4]
+    np.savetxt(path, rows, delimiter=",", header=",".join(["time", *titles]), comments="")
+
+
 CONTROLLERS = """
 arm_controller:
   ros__parameters:
@@ -55,6 +68,7 @@ SAMPLES = {
     "house.world": world,
     "robot.prefab": prefab,
     "cycle.csv": lambda path: path.write_text("elbow,duration\n0,1\n0.5,1\n", "utf-8"),
+    "log.csv": log,
     "robot.usd": stage,
     "wheeled.urdf": saved("rover"),
     "crane.glb": saved("double_pendulum"),

@@ -35,7 +35,7 @@ from articulated_sim.engine.tables.records import MIDPOINT, TREE, Energy, Number
 from articulated_sim.engine.tables.workspace import Workspace
 
 FAST = 0.1  # rad in a step: the midpoint rule then errs by about 1e-4 of the energy
-UNSETTLED = 2e-4  # rad in a step: as much, if the mean velocity is off by this
+LAGGING = 4e-5  # rad in a step: as much, if the mean velocity is off by this
 _MOST_SCALE = 1.05
 _WILD = 1.0  # rad in a step: what moves this fast, and misses by as much, has no books to keep
 _ABSURD = 1e15  # N or N m: such an input is left to diverge, which is an error
@@ -75,7 +75,7 @@ def _open_account(w: Workspace, island: int, due: Number) -> None:
         if w.options.integrator == MIDPOINT and w.roles[k] == TREE:
             turn = h * w.unrest[k] * maximum(abs(start), abs(end))
             lag = abs(0.5 * (start + end) - w.velocities[k])
-            doubtful |= (turn > FAST) | (h * lag > UNSETTLED)
+            doubtful |= (turn > FAST) | (h * lag > LAGGING)
     bears = w.zero
     for j in range(contacts.first, contacts.stop):
         c = w.listed_contacts[j]

@@ -54,6 +54,11 @@ def test_stored_plugins_keep_their_meaning():
     assert asim.load(HERE / "version_2_plugins.json").plugins == (plugin,)
 
 
+def test_a_stored_texture_keeps_its_path():
+    (shape,) = asim.load(HERE / "version_2_textures.json").link("box").visuals
+    assert shape.texture == "wood.png"
+
+
 def test_stored_actuators_keep_their_meaning():
     model = asim.load(HERE / "version_2_actuators.json")
     ranges = {"control_range": (-1, 1), "force_range": (-2, 3), "activation_range": (0, 1)}

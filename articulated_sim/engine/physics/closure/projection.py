@@ -29,6 +29,7 @@ from articulated_sim.engine.tables.records import FROZEN, LINEAR, MOVED, Number
 from articulated_sim.engine.tables.workspace import Workspace
 
 _MOST_ITERATIONS = 20
+_TOO_FAST, _FORCED = 1.0 + 1e-7, 1.5  # times a speed limit. Only a kinematic link forces that much
 _LONGEST_MOVE = 0.2  # rad or m, in one iteration
 
 
@@ -86,6 +87,21 @@ def project_velocities(w: Workspace, refactor: bool) -> None:
 
 
 @stage
+def _slow_down(w: Workspace) -> None:
+    """Scale a mechanism's motion, which keeps its loops, if closing them passed a speed limit."""
+    for index in range(len(w.assemblies)):
+        members, scale = w.assemblies[index], w.zero + 1.0
+        for j in range(members.first, members.stop):
+            k = w.assembly_coordinates[j]
+            speed, most = abs(w.velocities[k]), w.max_velocity[k]
+            passes = (speed > _TOO_FAST * most) & (speed < _FORCED * most)
+            scale = where(passes, minimum(scale, most / speed), scale)
+        for j in range(members.first, members.stop):
+            k = w.assembly_coordinates[j]
+            w.velocities[k] *= where((w.drifting[k] != 0) | (w.roles[k] == MOVED), 1.0, scale)
+
+
+@stage
 def project(w: Workspace) -> None:
     """Close the loops by Newton's method, then make the velocities agree with them."""
     c, h = packed(w), w.options.dt
@@ -118,3 +134,8 @@ def project(w: Workspace) -> None:
         busy &= (gap > target) & (conflicts | ~stalled)
     project_velocities(w, not (anywhere(last_move > 0.0) and _factor_serves(c, last_move, target)))
     w.residual[0] = maximum(w.residual[0], gap)
+    excess = c.zero
+    for k in range(len(c.positions)):
+        excess = maximum(excess, abs(c.velocities[k]) - _TOO_FAST * c.max_velocity[k])
+    if anywhere(per_world(c, excess) > 0.0):
+        _slow_down(w)
