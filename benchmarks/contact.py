@@ -108,7 +108,8 @@ def holding(scene, model, link, moves, solvers):
         engine.step(60_000)
         creep = np.linalg.norm(engine.places([link]) - start)
         results.append((engine.name, means[engine.name] / 20, times.max(), deepest, creep))
-    return rows(scene, results)
+    later = fastest(calls, rounds=10, burst=0.0005)
+    return [(*row, 1e6 * later[row[1]] / 20) for row in rows(scene, results)]
 
 
 def wall(count, *, struck):
@@ -163,7 +164,9 @@ def main():
     found = [*holding("Quadruped", quadruped, "trunk", [{}, {}], SOLVERS)]
     # On the stiff linkage, MuJoCo's CG diverges.
     found += holding("Grasp", grasp, "block", [{"grip": 0.0}, {"lift": 0.15}], ("NEWTON", "PGS"))
-    print_table("Standing and holding, in steps of 1 ms; creep in 60 s", HEADER, found)
+    print_table(
+        "Standing and holding, in steps of 1 ms; creep in 60 s", [*HEADER, "Then, us"], found
+    )
     found = [*walls(struck=False), *walls(struck=True)]
     print_table("A wall, in steps of 2 ms; creep in 0.5 s", HEADER, found)
     each = ["us a brick", "Worst step, ms", "Penetration, m"]

@@ -35,11 +35,17 @@ from articulated_sim.engine.tables.records import MIDPOINT, TREE, Energy, Number
 from articulated_sim.engine.tables.workspace import Workspace
 
 FAST = 0.1  # rad in a step: the midpoint rule then errs by about 1e-4 of the energy
-LAGGING = 4e-5  # rad in a step: as much, if the mean velocity is off by this
+UNSETTLED = 2e-4  # rad in a step: about as much, if the mean velocity is off by this
+_JARRED = 4e-5  # the same with contacts, whose blows come step after step
 _MOST_SCALE = 1.05
 _WILD = 1.0  # rad in a step: what moves this fast, and misses by as much, has no books to keep
 _ABSURD = 1e15  # N or N m: such an input is left to diverge, which is an error
 _ROUND_OFF = 1e-5  # of the energy of flight
+
+
+@inline
+def most_lag(w: Workspace) -> float:
+    return _JARRED if len(w.contacts) else UNSETTLED
 
 
 @inline
@@ -75,7 +81,7 @@ def _open_account(w: Workspace, island: int, due: Number) -> None:
         if w.options.integrator == MIDPOINT and w.roles[k] == TREE:
             turn = h * w.unrest[k] * maximum(abs(start), abs(end))
             lag = abs(0.5 * (start + end) - w.velocities[k])
-            doubtful |= (turn > FAST) | (h * lag > LAGGING)
+            doubtful |= (turn > FAST) | (h * lag > most_lag(w))
     bears = w.zero
     for j in range(contacts.first, contacts.stop):
         c = w.listed_contacts[j]

@@ -10,7 +10,13 @@ from articulated_sim.engine.physics.collision.search import find_contacts
 from articulated_sim.engine.physics.contact.law import write_contact_laws
 from articulated_sim.engine.physics.contact.points import prepare_contacts
 from articulated_sim.engine.physics.contact.tumbling import steady_tumbling
-from articulated_sim.engine.physics.energy import FAST, LAGGING, audit_work, is_pushed_off
+from articulated_sim.engine.physics.energy import (
+    FAST,
+    UNSETTLED,
+    audit_work,
+    is_pushed_off,
+    most_lag,
+)
 from articulated_sim.engine.physics.islands import find_islands, is_crowded
 from articulated_sim.engine.physics.joint_laws import prepare_laws, record_efforts
 from articulated_sim.engine.physics.joint_loads import find_loads
@@ -45,7 +51,6 @@ from articulated_sim.engine.physics.spatial import clip, copy, cross, fill, put_
 from articulated_sim.engine.tables.records import EULER, FROZEN, MIDPOINT, TREE, Number
 from articulated_sim.engine.tables.workspace import Workspace
 
-_UNSETTLED = 2e-4  # rad in a step: a mean velocity that is off by more is found again
 # The mean velocity is foreseen from the last step. That slowly feeds a spin of more than `_BRISK`.
 _BRISK, _BRISK_UNSETTLED = 0.02, 4e-6  # rad in a step
 _JOLT = 0.2  # rad/s: an impact that was not foreseen, however short the step
@@ -259,9 +264,9 @@ def midpoint(w: Workspace) -> bool:
         trials = solve(w, where(due, 1.0, 0.0), index == 0)
         lag, turn, unrest = _compare_means(c)
         if index == 0:  # among impacts another pass gains little, and the audit keeps the energy
-            smooth = lag < _UNSETTLED
+            smooth = lag < UNSETTLED
             due &= smooth | (len(w.contacts) == 0) | (w.options.second_pass != 0)
-        allowed = where(smooth & (turn > _BRISK), _BRISK_UNSETTLED, min(_UNSETTLED, h * _JOLT))
+        allowed = where(smooth & (turn > _BRISK), _BRISK_UNSETTLED, min(UNSETTLED, h * _JOLT))
         if index == 0 and w.options.second_pass:
             allowed = (
                 -1.0 if tangent_count(w) else 0.0
@@ -275,7 +280,7 @@ def midpoint(w: Workspace) -> bool:
             c.velocities[k] = where(due & (c.roles[k] != FROZEN), mean, c.velocities[k])
         _load(w)
         before = lag
-    return _finish(w, where((unrest > FAST) | (lag > LAGGING), 1.0, 0.0), 0.5 * h)
+    return _finish(w, where((unrest > FAST) | (lag > most_lag(w)), 1.0, 0.0), 0.5 * h)
 
 
 @inline

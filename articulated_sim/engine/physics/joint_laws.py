@@ -24,6 +24,7 @@ from articulated_sim.engine.physics.language import (
     minimum,
     packed,
     stage,
+    varies,
     where,
 )
 from articulated_sim.engine.physics.spatial import clip, sign
@@ -109,13 +110,14 @@ def _allowed_velocities(c: Workspace, k: int) -> tuple[Number, Number]:
     held = where((c.roles[k] == LINEAR) & (c.lower[k] == c.upper[k]), high, 0.0)
     held = where(c.roles[k] == MOVED, c.target_velocities[k], held)
 
-    bounces = (c.restitution[k] > 0.0) & (abs(velocity) > c.bounce_threshold[k])
-    rebound, fastest = -c.restitution[k] * velocity, c.max_velocity[k]
-    low, high = minimum(low, 0.0), maximum(high, 0.0)
-    low, high = (
-        where(bounces & (velocity < low), minimum(rebound, high), low),
-        where(bounces & (velocity > high), maximum(rebound, low), high),
-    )
+    low, high, fastest = minimum(low, 0.0), maximum(high, 0.0), c.max_velocity[k]
+    if c.options.rebounds:
+        bounces = (c.restitution[k] > 0.0) & (abs(velocity) > c.bounce_threshold[k])
+        rebound = -c.restitution[k] * velocity
+        low, high = (
+            where(bounces & (velocity < low), minimum(rebound, high), low),
+            where(bounces & (velocity > high), maximum(rebound, low), high),
+        )
     fixed = is_locked(c, k) | (c.roles[k] == MOVED)
     idle = (c.redundant[k] != 0.0) | (c.roles[k] == FROZEN)
     return (
@@ -179,7 +181,9 @@ def prepare_laws(w: Workspace) -> None:
         drive = spring_line(c, k, stiffness, damping, c.targets[k], c.wanted_velocities[k])
         c.drive_pushes[k], c.drive_slopes[k] = drive.push + c.wanted_efforts[k], drive.slope
         _foresee_release(c, k)
-        viscous = spring_line(c, k, c.zero, c.zero + c.viscous_friction[k], c.zero, c.zero)
+        viscous, viscosity = Line(c.zero, c.zero), c.zero + c.viscous_friction[k]
+        if anywhere(viscosity != 0.0) or varies(viscosity):
+            viscous = spring_line(c, k, c.zero, viscosity, c.zero, c.zero)
         c.passive_pushes[k], c.passive_slopes[k] = viscous
         _prepare_friction_limit(c, k)
         c.rounded[k] = 0.0
