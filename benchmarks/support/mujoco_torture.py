@@ -87,7 +87,7 @@ class _Peer:
         mujoco.mj_step1(m, d)
 
     def kinetic_energy(self):
-        return self.data.energy[1]
+        return self._twin.data.energy[1]
 
     def energy(self):
         return self._twin.data.energy.sum()

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 
 from articulated_sim.engine.physics.actuators import add_servos, record_actuators
-from articulated_sim.engine.physics.collision.lunges import find_lunges
+from articulated_sim.engine.physics.collision.lunges import find_lunges, is_jolted
 from articulated_sim.engine.physics.collision.search import find_contacts
 from articulated_sim.engine.physics.contact.law import write_contact_laws
 from articulated_sim.engine.physics.contact.points import prepare_contacts
@@ -101,16 +101,20 @@ def _follow_lunges(w: Workspace) -> None:
     """After a solve, search farther and solve again while a body might pass through something."""
     c = packed(w)
     for _ in range(_MOST_SEARCHES):
-        lunges = find_lunges(w)
-        if lane_count(w) > 1 and anywhere(lunges != 0.0):
-            leave_behind(w, lunges)
-        if lane_count(w) > 1 or not lunges:
+        if not is_jolted(w):
             break
         copy(c.velocities, c.tangents)
         copy(c.start_velocities, c.velocities)
         move_bodies(w)
-        _measure_contacts(w)
+        lunges = find_lunges(w)
+        if lane_count(w) > 1 and anywhere(lunges != 0.0):
+            leave_behind(w, lunges)
+        searches = lane_count(w) == 1 and anywhere(lunges != 0.0)
+        if lane_count(w) == 1 and searches:
+            _measure_contacts(w)
         copy(c.tangents, c.velocities)
+        if lane_count(w) > 1 or not searches:
+            break
         if is_crowded(w):
             break
         _load(w)

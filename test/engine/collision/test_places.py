@@ -110,6 +110,17 @@ def test_a_ball_that_is_struck_stays_before_a_thin_wall(wall, make, saved):
     assert sim.positions[..., 0] == approx(0.004 if wall == "box" else 0.005, abs=1e-4)
 
 
+@pytest.mark.parametrize("restitution", [0, 0.5, 0.8, 1])
+@pytest.mark.parametrize("dt", [1e-3, 5e-3])
+def test_a_ball_that_is_hammered_against_a_thin_wall_stays_before_it(restitution, dt):
+    ball = solid_object("ball", Shape(asim.Sphere(0.005), restitution=restitution))
+    hammer = solid_object("hammer", asim.Sphere(0.02), pose=Frame((-0.1, 0, 0)), mass=1)
+    wall = fixed("wall", asim.Box((0.002, 1, 1)), (0.01, 0, 0))
+    batch = asim.Batch(asim.compose(ball, hammer, wall), worlds=60, dt=dt, gravity=(0, 0, 0))
+    batch.set_velocities({"hammer/x": np.geomspace(0.5, 30, 60)})
+    assert batch.rollout(steps=round(0.3 / dt))["positions"][..., 0].max() < 0.009
+
+
 def test_a_ball_rests_in_a_bowl(saved):
     angles = np.linspace(0, math.pi / 2, 24)
     bowl = trimesh.creation.revolve(0.2 * np.c_[np.sin(angles), 1 - np.cos(angles)], sections=48)
