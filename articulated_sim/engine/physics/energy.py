@@ -169,11 +169,12 @@ def _rescale(w: Workspace, island: int) -> None:
         due_drift = per_mass * w.flights[island]
     excess = w.excesses[island] + 0.5 * energy.mass * dot(due_drift - drift, due_drift + drift)
     kinetic, most = energy.kinetic - 0.5 * dot(drift, energy.momentum), w.zero + _MOST_SCALE
-    driving, due = w.zero, w.audited[island] != 0.0
+    driving, travel, due = w.zero, w.zero, w.audited[island] != 0.0
     for j in range(span.first, span.stop):
         k = w.listed_coordinates[j]
         driving += 0.5 * w.options.dt * w.efforts[k] * w.velocities[k]
         kinetic += 0.5 * w.armature[k] * w.velocities[k] * w.velocities[k]
+        travel = maximum(travel, abs(w.positions[k] - w.start_positions[k]))
         most = minimum(most, w.max_velocity[k] / abs(w.velocities[k]))
     kinetic = maximum(kinetic, tiny(kinetic))
     if w.options.charts:  # a torque's work in a chart is too rough to add energy by
@@ -183,7 +184,8 @@ def _rescale(w: Workspace, island: int) -> None:
     fall = w.options.dt * w.options.dt * dot(w.gravity[0], w.gravity[0])
     slack = energy.mass * (0.25 * fall + _ROUND_OFF * dot(due_drift, due_drift))
     finite = (kinetic < math.inf) & (excess < math.inf)
-    lost = ~finite & (w.miss[0] > w.options.tolerance)
+    flung = (travel > _WILD) & (scale < 0.5)  # by a motion that it is not to keep
+    lost = (~finite | flung) & (w.miss[0] > w.options.tolerance)
     halts = due & (lost | (finite & (scale == 0.0) & (excess + driving > kinetic + slack)))
     due &= finite
     for j in range(span.first, span.stop):
