@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
 from articulated_sim._optional import import_late
@@ -180,6 +181,8 @@ __all__ = [
 
 
 if not TYPE_CHECKING:  # else a type checker would accept any misspelt name
+    if not find_spec("pythreejs"):  # help() and `import *` fetch every name that is listed
+        __all__.remove("Viewer")
 
     def __getattr__(name: str) -> Any:
         return import_late(__name__, name, _LATE)

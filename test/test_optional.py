@@ -33,3 +33,11 @@ def test_importing_the_package_loads_no_heavy_library():
 def test_an_unknown_name_is_an_attribute_error():
     with pytest.raises(AttributeError, match="has no attribute 'Simulaton'"):
         asim.Simulaton  # noqa: B018
+
+
+def test_help_and_a_star_import_need_no_extra():
+    script = (
+        "import pydoc, sys; sys.modules['pythreejs'] = None; from articulated_sim import *; "
+        "print(pydoc.render_doc('articulated_sim'))"
+    )
+    assert "with_drives" in subprocess.check_output([sys.executable, "-c", script], text=True)

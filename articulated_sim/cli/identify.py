@@ -5,6 +5,7 @@ from __future__ import annotations
 import argparse
 import json
 
+from articulated_sim._optional import require
 from articulated_sim.cli.options import (
     add_fit_arguments,
     add_model_arguments,
@@ -62,8 +63,8 @@ def execute(args: argparse.Namespace) -> int:
 
     for source in args.model, *args.logs:
         check_distinct(source, args.out, args.report)
-    if args.report:
-        check_ending(args.report)
+    if args.report and check_ending(args.report) == ".html":
+        require("matplotlib", purpose="An HTML report", extra="plot")
     model = load_model(args)
     tell_warnings(model.notes)
     fit = identify(

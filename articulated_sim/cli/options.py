@@ -166,7 +166,7 @@ def add_simulation_arguments(parser: argparse.ArgumentParser) -> None:
     group.add_argument(
         "--integrator",
         choices=("euler", "midpoint", "rk4"),
-        help="default: euler for a tree, midpoint with loops",
+        help="default: midpoint, or euler on the NumPy back end",
     )
     group.add_argument(
         "--backend", choices=("numba", "numpy"), help="default: numba, if llvmlite is installed"

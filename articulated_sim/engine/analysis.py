@@ -171,7 +171,13 @@ class Multibody:
 
     def needs(self) -> Array:
         """Return what each link needs against inertia, gravity and drag, shape (links, 6)."""
-        return wrenches.unbalanced(self._world, links.Motion(self._world))
+        return wrenches.unbalanced(self._world, self._dragged())
+
+    def _dragged(self) -> links.Motion:
+        motion = links.Motion(self._world)
+        if len(self._world.memory.immersed):
+            self._world.kernels.find_drags()
+        return motion
 
     def carrying(self, link: int, mass: float, center: ArrayLike, inertia: Array) -> Array:
         """Return what a further body needs, whose centre and inertia are in a link's frame."""
@@ -218,6 +224,17 @@ class Multibody:
         dry = np.where(sliding, sliding, _direction(accelerations)) * table("friction_bounds")
         friction = table("passive_pushes") - dry
         return self._sprung * springs + stops + friction - table("armature") * accelerations
+
+    def resistance(self, positions: Array, velocities: Array) -> Array:
+        """Return what the `public` axes need against drag and `passive_efforts`, with no load."""
+        world, public, nothing = self._world, self.public, np.zeros(self.count)
+        positions = np.concatenate([positions, self.start[public:]])
+        velocities = np.concatenate([velocities, nothing[public:]])
+        self.lay_out(positions, velocities)
+        dragged = self.on_tree(wrenches.against_drag(world, self._dragged()))
+        positions, jacobian, _ = linearisation.linearise(self._set(positions))
+        passive = self.passive_efforts(positions, jacobian @ velocities, nothing, nothing)
+        return (dragged - passive @ jacobian)[:public]
 
 
 def _direction(rates: Array) -> Array:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterator, Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -16,7 +17,6 @@ from articulated_sim.identification.logs import listed, read_logs
 from articulated_sim.identification.machine import Machine, checked_groups, law_sizes, with_payload
 from articulated_sim.identification.result import AxisFit, Fit, Parameter, Status
 from articulated_sim.identification.unknowns import Unknowns
-from articulated_sim.model.couplings import FixedTendon, SpatialTendon
 from articulated_sim.model.findings import Finding, Severity
 from articulated_sim.model.model import Model
 from articulated_sim.model.rotations import Array
@@ -64,10 +64,14 @@ def identify(
         name: float(inputs.finite(x, (), f"hold for {name!r}")) for name, x in (hold or {}).items()
     }
     groups, (model, load) = checked_groups(fit, payload), with_payload(model, payload)
+    model, ignored = _without_load_friction(model)
     logs = read_logs(log, model, names or {}, topic)
     placed, pushing = logged([x.positions for x in logs]), logged([x.efforts for x in logs])
     placed[[model.dof_index(name) for name in held]] = True
-    machine = Machine(model, np.where(placed, 1e8, 1.0) * np.where(pushing, 10.0, 1.0))
+    # A drive on a passive axis is a spring, unless the log has its effort.
+    dofs = zip(model.dof_names, model.dofs, pushing, strict=True)
+    undriven = {name: replace(d, drive=None) for name, d, known in dofs if known and d.drive}
+    machine = Machine(model.with_dofs(undriven), np.where(placed, 1e8, 1.0) * np.where(pushing, 10.0, 1.0))
     recordings = Recordings(logs, machine, held, cutoff)
     unknowns = machine.unknowns(groups, load, recordings.measured)
     equations, balanced = recordings.equations(unknowns), recordings.balanced
@@ -100,7 +104,7 @@ def identify(
         dict(_parameters(unknowns, estimate, scales, values)),
         dict(_sums(unknowns, estimate, scales, values)),
         axes,
-        (*recordings.findings(), *_findings(model, axes)),
+        (*recordings.findings(), *ignored, *_findings(axes)),
         tuple(each.name for each in logs),
         equations.logs,
         equations.times,
@@ -170,19 +174,23 @@ def _sums(
         yield name, Parameter(value, spread, before, unknowns.units[first], Status.FITTED)
 
 
-def _findings(model: Model, axes: Mapping[str, AxisFit]) -> Iterator[Finding]:
-    ignored = [c.name for c in model.couplings if isinstance(c, FixedTendon | SpatialTendon)]
-    ignored += [
-        x.name for x in model.links if x.linear_damping or x.angular_damping or model.medium
-    ]
-    dofs = zip(model.dof_names, model.dofs, strict=True)
-    ignored += [name for name, dof in dofs if dof.friction.load_coefficient or dof.limit.soft]
-    if ignored:
-        text = (
-            f"The tendons, drag, soft limits or friction under load of {listed(ignored)} are not "
-            "part of the fit, so other parameters take up their efforts."
-        )
-        yield Finding("fit_ignores", Severity.WARNING, model.name, text)
+def _without_load_friction(model: Model) -> tuple[Model, list[Finding]]:
+    """Dry friction takes up its effort, which the fitted model must not then have twice."""
+    dofs = {
+        name: replace(dof, friction=replace(dof.friction, load_coefficient=0.0))
+        for name, dof in zip(model.dof_names, model.dofs, strict=True)
+        if dof.friction.load_coefficient
+    }
+    if not dofs:
+        return model, []
+    text = (
+        f"Friction under load is not part of the fit, so the fitted model has none at "
+        f"{listed(list(dofs))}. Dry friction stands for it."
+    )
+    return model.with_dofs(dofs), [Finding("fit_ignores", Severity.WARNING, model.name, text)]
+
+
+def _findings(axes: Mapping[str, AxisFit]) -> Iterator[Finding]:
     greatest = max(axis.effort for axis in axes.values())
     for name, axis in axes.items():
         if axis.error > _POOR * max(axis.effort, 0.1 * greatest):

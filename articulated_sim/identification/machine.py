@@ -13,7 +13,8 @@ from articulated_sim.engine.analysis import Multibody
 from articulated_sim.errors import InputError, suggestion
 from articulated_sim.identification.unknowns import GROUPS, Unknowns
 from articulated_sim.mechanism import Mechanism
-from articulated_sim.model.dof import Limit
+from articulated_sim.model.couplings import FixedTendon, SpatialTendon
+from articulated_sim.model.dof import Friction, Limit
 from articulated_sim.model.joint import BALL_TYPES, Joint, JointType
 from articulated_sim.model.link import Link
 from articulated_sim.model.model import Model
@@ -71,6 +72,20 @@ def checked_groups(fit: Collection[str] | None, payload: str | None) -> tuple[st
     return groups
 
 
+def _known_laws(model: Model) -> Multibody | None:
+    """Return the springs, tendons, soft limits and drag, which are not fitted; None for none."""
+    if not (
+        model.medium
+        or any(isinstance(x, FixedTendon | SpatialTendon) for x in model.couplings)
+        or any(link.linear_damping or link.angular_damping for link in model.links)
+        or any(x.spring or x.limit.soft or (x.passive and x.drive) for x in model.dofs)
+    ):
+        return None
+    dofs = zip(model.dof_names, model.dofs, strict=True)
+    smooth = {name: replace(dof, damping=0.0, friction=Friction()) for name, dof in dofs}
+    return Multibody(model.with_dofs(smooth).replace(actuators=()))
+
+
 class Machine:
     """A ball that nothing fixes, such as a rod's about its length, is taken not to spin.
 
@@ -103,6 +118,7 @@ class Machine:
         self.names = tuple(names[k] for k in self.axes)
         self._free, self._mechanism = body.movable.copy(), None
         self._free[self.axes] = False
+        self._known = _known_laws(model)
         if body.looped:  # a log may pass a limit by its noise
             dofs = zip(model.dof_names, model.dofs, strict=True)
             unlimited = {name: replace(d, limit=Limit()) for name, d in dofs if not d.limit.locked}
@@ -163,11 +179,9 @@ class Machine:
         sliding = np.tanh(whole.velocities / (_CREEP * speeds + 1e-9))
         laws = np.array([sliding, whole.velocities, whole.accelerations])
         resisted = np.einsum("lk,ltk,tka->ta", unknowns.coefficients, laws, gearing)
-        for k, dof in enumerate(self.model.dofs):
-            if spring := dof.spring:
-                resisted += (
-                    spring.stiffness * (whole.positions[:, k, None] - spring.rest) * gearing[:, k]
-                )
+        if known := self._known:
+            needed = list(map(known.resistance, whole.positions, whole.velocities))
+            resisted += np.einsum("tk,tka->ta", needed, gearing)
         by_laws = [(laws[law, :, k, None] * gearing[:, k])[..., None] for law, k in unknowns.laws]
         slopes = np.concatenate([inertial[..., 1:], *by_laws], axis=2)
         resting = 1 - abs(sliding[:, self.axes])

@@ -87,3 +87,16 @@ class Actuator:
     def feeds_back(self) -> bool:
         """Whether its force depends on its length or its speed."""
         return bool(self.stiffness or self.damping or any(self.gain_slopes))
+
+
+def greatest_effort(actuator: Actuator) -> float:
+    """Return the most that an actuator can put on its axis, either way; inf if it has no bound."""
+    low, high = -math.inf, math.inf
+    inputs = actuator.control_range
+    if actuator.dynamics is Dynamics.INTEGRATOR:
+        inputs = actuator.activation_range
+    if not actuator.feeds_back and inputs != UNBOUNDED:
+        low, high = (actuator.gain * end + actuator.bias for end in inputs)
+    least, most = actuator.force_range
+    force = max(abs(min(max(end, least), most)) for end in (low, high))
+    return force * abs(actuator.gear) if actuator.gear else 0.0

@@ -17,6 +17,7 @@ from articulated_sim.model.link import Link
 from articulated_sim.model.model import Model
 from articulated_sim.model.poses import start_poses
 from articulated_sim.model.scene import with_roots_named
+from articulated_sim.model.scenery import unmoved_links
 from articulated_sim.model.shapes import (
     HeightField,
     Mesh,
@@ -26,6 +27,7 @@ from articulated_sim.model.shapes import (
 
 GROUND = "ground"
 _DOWN = np.array([0.0, 0.0, -1.0])
+_LEVEL = math.cos(math.radians(1))
 
 
 def with_ground(
@@ -35,7 +37,8 @@ def with_ground(
 
     A model that floats is lowered from above onto a floor at the origin. One that is fixed
     anywhere stays, and the floor is raised from below until it touches. A floor that the model
-    already has is kept, but for what is given here.
+    already has is kept, but for what is given here. That of an MJCF or SDF file stays on its own
+    link, and a terrain in its place is lowered if the model would start inside it.
 
     Args:
         model: Its collision shapes are what rests on the floor.
@@ -54,11 +57,14 @@ def with_ground(
         name in model.link_names or f"{name}_mount" in model.joint_names
     ):
         name += "_"
+    laid = kept and f"{name}_mount" in model.joint_names
+    if not laid and (floored := _on_own_floor(model, friction, terrain)):
+        return floored
     shapes = model.link(name).collisions if kept else (Shape(Plane()),)
     floor = [_with_friction(shape, friction) for shape in shapes]
     if terrain:
         floor = [replace(floor[0], geometry=terrain)]
-    if kept and not (terrain and f"{name}_mount" in model.joint_names):
+    if kept and not (terrain and laid):
         return model.with_link(name, collisions=floor)
     links, poses = [link for link in model.links if link.name != name], start_poses(model)
     sunk = sinking(links, poses, terrain) if terrain else reach(links, poses, _DOWN)
@@ -73,6 +79,49 @@ def with_ground(
         model, height = _raised(model, -height), 0.0
     model = model.with_link(name, collisions=floor)
     return model.with_joint(mount.name, parent_frame=Frame((0, 0, height)))
+
+
+def _on_own_floor(
+    model: Model, friction: float | None, terrain: HeightField | Mesh | None
+) -> Model | None:
+    """Change the level planes and height fields that stand still; return None if it has none.
+
+    They stay where the contact rules know them: on their links, and in their groups.
+    """
+    poses, still = start_poses(model), unmoved_links(model)
+
+    def is_floor(link: Link, shape: Shape) -> bool:
+        wide = link.name in still and isinstance(shape.geometry, Plane | HeightField)
+        return wide and (poses[link.name] @ shape.frame.matrix)[2, 2] > _LEVEL
+
+    floors = [(link, x) for link in model.links for x in link.collisions if is_floor(link, x)]
+    if not floors:
+        return None
+    link, shape = floors[0]
+    x, y, z = (poses[link.name] @ shape.frame.matrix)[:3, 3]
+    if terrain:
+        moving = [link for link in model.links if link.name not in still]
+        above = {name: Frame((-x, -y, -z)).matrix @ pose for name, pose in poses.items()}
+        z -= max(sinking(moving, above, terrain), 0.0)
+
+    def relaid(link: Link, shape: Shape, friction: float | None = None) -> Shape:
+        if not is_floor(link, shape):
+            return shape
+        if terrain:
+            frame = Frame.from_matrix(poses[link.name]).inverse() @ Frame((x, y, z))
+            shape = replace(shape, geometry=terrain, frame=frame)
+        return _with_friction(shape, friction)
+
+    return model.replace(
+        links=[
+            replace(
+                link,
+                visuals=tuple(relaid(link, shape) for shape in link.visuals),
+                collisions=tuple(relaid(link, shape, friction) for shape in link.collisions),
+            )
+            for link in model.links
+        ]
+    )
 
 
 def _is_floor(model: Model, name: str) -> bool:

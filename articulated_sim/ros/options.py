@@ -55,7 +55,7 @@ class Options(RobotOptions):
     passive: bool = setting(False, "Add no drives: joints without one swing freely.")
     kinematic: bool = setting(False, "Move the joints as commanded, with no masses or forces.")
     dt: float = setting(0.001, "The step [s].", least=1e-7, most=1.0)
-    integrator: str = setting("", "euler, midpoint or rk4. If empty, chosen for the model.")
+    integrator: str = setting("", "euler, midpoint or rk4. If empty, midpoint; on numpy, euler.")
     backend: str = setting("", "numba or numpy. If empty, numba where llvmlite is installed.")
     real_time_factor: float = setting(
         1.0, "Simulated seconds for each wall second; 0 is as fast as possible.", least=0

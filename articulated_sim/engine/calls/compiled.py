@@ -12,6 +12,7 @@ from articulated_sim.engine.build.layout import Layout
 from articulated_sim.engine.calls import channels as worlds
 from articulated_sim.engine.calls import queries as bulk
 from articulated_sim.engine.calls.answers import Answers, Buffers, Question, name_of
+from articulated_sim.engine.calls.drags import find_drags
 from articulated_sim.engine.compiler.headers import directly
 from articulated_sim.engine.compiler.linker import bind
 from articulated_sim.engine.physics import queries
@@ -82,6 +83,10 @@ class Compiled:
     @cached_property
     def write_laws(self) -> Call:
         return self._bind(queries.write_laws)
+
+    @cached_property
+    def find_drags(self) -> Call:
+        return self._bind(find_drags)
 
     @cached_property
     def search_contacts(self) -> Call:

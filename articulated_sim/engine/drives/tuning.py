@@ -12,7 +12,7 @@ from articulated_sim._text import effort_unit
 from articulated_sim.engine.drives.actuation import Actuation, choose_inputs
 from articulated_sim.engine.drives.sizes import axis_loads
 from articulated_sim.errors import InputError
-from articulated_sim.model.actuators import Actuator
+from articulated_sim.model.actuators import Actuator, greatest_effort
 from articulated_sim.model.couplings import FixedTendon, coupled_dofs
 from articulated_sim.model.dof import Dof, Drive
 from articulated_sim.model.findings import Finding, Severity
@@ -39,7 +39,8 @@ def with_drives(model: Model, joints: Iterable[str] | None = None) -> Model:
     velocity limits, which stay in force. An axis too weak for its load gets the finding
     ``drive_saturated``. Followers and locked axes get no drive, and a loop gets as many as its
     mobility. With contacts on, a wheel's gains count its machine's mass, and casters, rollers and
-    idle wheels stay free. A servo among the actuators would fight a new drive, and is detached.
+    idle wheels stay free. A new drive is no stronger than the actuators on its axis. A servo among
+    them would fight it, and is detached.
 
     Args:
         model: Any model; drives that it has are kept.
@@ -68,6 +69,9 @@ def with_drives(model: Model, joints: Iterable[str] | None = None) -> Model:
         name, dof = model.dof_names[index], model.dofs[index]
         if dof.driven:
             continue
+        # The drive stands for the axis's actuators, and is no stronger than they are.
+        if strength := sum(greatest_effort(x) for x in model.actuators if x.axis == name):
+            dof = replace(dof, max_effort=min(dof.max_effort, strength))
         drive = _tuned(
             dof,
             solid.dof_turns[index],
@@ -78,7 +82,8 @@ def with_drives(model: Model, joints: Iterable[str] | None = None) -> Model:
         dofs[name] = replace(dof, drive=drive)
         if abs(ratios) @ loads.resistance[moved] > dof.max_effort:
             doubtful.append(index)
-    notes += _saturated(solid, actuation, doubtful)
+    bounded = {name: replace(solid.dof(name), max_effort=x.max_effort) for name, x in dofs.items()}
+    notes += _saturated(solid.with_dofs(bounded), actuation, doubtful)
     actuators = [_unless_fighting(model, x, dofs, notes) for x in model.actuators]
     return model.with_dofs(dofs).replace(actuators=actuators, notes=list(dict.fromkeys(notes)))
 

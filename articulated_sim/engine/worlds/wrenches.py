@@ -29,9 +29,6 @@ def joint_wrenches(world: World) -> dict[str, Array]:
     motion = links.Motion(world)
     bearings = Bearings(world, motion.poses, stresses)
     needed = unbalanced(world, motion) - probed_wrenches(world)
-    immersed, memory = world.memory.immersed, world.memory
-    origins = memory.poses["position"][immersed["center"]["body"]]
-    needed[immersed["link"]] += wrench_about_origin(memory.drags, origins)
     halves = bearings.wrenches(needed, world.table("generalised_forces")).reshape(-1, 2, 3)
     wrenches = (halves @ bearings.frames[:, :3, :3]).reshape(-1, 6)
     return {joint.name: w for joint, w in zip(world.model.all_joints, wrenches, strict=True)}
@@ -41,10 +38,20 @@ def unbalanced(world: World, motion: links.Motion) -> Array:
     """Return what joints and tendons must add to each link, about the world's origin."""
     memory, model = world.memory, world.model
     needed = motion.needs(np.outer([link.gravity for link in model.links], memory.gravity))
-    drags = np.array([(link.linear_damping, link.angular_damping) for link in model.links])
-    needed += np.minimum(drags, 1 / world.settings.dt).repeat(3, axis=1) * motion.momenta
     external = wrench_about_origin(memory.link_wrenches, motion.poses[:, :3, 3])
-    return wrench_about_origin(needed, motion.centers) - external
+    return wrench_about_origin(needed, motion.centers) + against_drag(world, motion) - external
+
+
+def against_drag(world: World, motion: links.Motion) -> Array:
+    """Return what each link needs against damping and the last `drags`, about the origin."""
+    memory = world.memory
+    rates = np.array([(link.linear_damping, link.angular_damping) for link in world.model.links])
+    damped = np.minimum(rates, 1 / world.settings.dt).repeat(3, axis=1) * motion.momenta
+    needed = wrench_about_origin(damped, motion.centers)
+    if len(immersed := memory.immersed):
+        origins = memory.poses["position"][immersed["center"]["body"]]
+        needed[immersed["link"]] += wrench_about_origin(memory.drags, origins)
+    return needed
 
 
 class Bearings:

@@ -35,7 +35,12 @@ def write_mjcf(model: Model, *, path: Path) -> tuple[bytes, tuple[Finding, ...]]
     draft.lacks(model.name, {"sensors": model.sensors})
     keys = list(model.keyframes)
     if any(x.control or x.activation for x in actuators) or any(x.velocity for x in model.dofs):
-        keys.append(Keyframe(unused_name("start", [key.name for key in keys])))
+        keys.append(Keyframe(name := unused_name("start", [key.name for key in keys])))
+        message = (
+            f"Only the key {name!r} holds its start velocities, targets and controls, which are "
+            f"else 0. Begin with mj_resetDataKeyframe, or here with at_keyframe({name!r})."
+        )
+        draft.report.warn("start_in_key", model.name, message)
     for key in keys:
         _write_key(draft, key, states, actuators)
 
