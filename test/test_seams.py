@@ -8,7 +8,7 @@ from pytest import approx
 import articulated_sim as asim
 
 HILLS = asim.HeightField(np.full((3, 3), -0.5), spacing=(2.0, 2.0))
-BALL = """<mujoco><worldbody><geom type="plane" size="5 5 1" pos="0 0 1"/>
+BALL = """<mujoco><worldbody><geom type="plane" size="5 5 1" pos="248 0 1"/>
   <body name="ball" pos="0 0 1.3"><freejoint name="ball"/><geom size="0.1"/></body>
 </worldbody></mujoco>"""
 WORLD = """<sdf version="1.9"><world name="w"><include><uri>model://ground_plane</uri>
@@ -101,3 +101,36 @@ def test_mjcf_says_that_its_start_is_in_a_key(tmp_path):
     model = asim.with_drives(asim.load(ARM).with_dof("elbow", position=0.5))
     assert "start_in_key" in [x.code for x in asim.save(model, tmp_path / "arm.xml")]
     assert asim.load(tmp_path / "arm.xml").at_keyframe("start").actuators[1].control == 0.5
+
+
+def test_a_base_on_slides_can_be_fixed_and_saved(tmp_path):
+    slides = '<joint type="slide" axis="1 0 0"/><joint type="slide"/><joint axis="0 1 0"/>'
+    hopper = f"""<mujoco><worldbody><body>{slides}<geom size="0.1"/><body>
+      <joint name="hip" axis="0 1 0"/><geom size="0.1" pos="0.5 0 0" mass="2"/>
+    </body></body></worldbody></mujoco>"""
+    held = asim.Mechanism(asim.load(hopper, floating=False)).holding_forces()
+    assert held == approx({"hip": -2 * 9.81 * 0.5})
+    assert [x.code for x in asim.save(asim.load(hopper), tmp_path / "x.xml")] == ["mass_added"]
+
+
+@pytest.mark.parametrize("ending", ["xml", "glb", "usda", "unity.json"])
+def test_a_lost_texture_is_named(ending, tmp_path):
+    crate = asim.solid_object("crate", asim.Box((1, 1, 1)))
+    crate = crate.with_link("crate", visuals=[asim.Shape(asim.Sphere(1), texture="wood.png")])
+    assert any("textures" in x.message for x in asim.save(crate, tmp_path / f"crate.{ending}"))
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        asim.excite,
+        asim.merge_welded,
+        asim.with_mass,
+        asim.with_convex_parts,
+        lambda model: asim.snap_anchor(model, "elbow"),
+        lambda model: asim.mass_summary(model, []),
+    ],
+)
+def test_a_name_in_place_of_a_model_is_told_to_be_loaded(call):
+    with pytest.raises(asim.InputError, match=r"such as load\(\) returns"):
+        call("arm")

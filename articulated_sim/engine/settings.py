@@ -8,9 +8,8 @@ from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from articulated_sim.engine import inputs
-from articulated_sim.errors import InputError
 from articulated_sim.model.findings import Choice
-from articulated_sim.model.model import Model
+from articulated_sim.model.model import Model, check_model
 from articulated_sim.model.rotations import Array
 
 ITERATIONS = 50
@@ -72,8 +71,7 @@ class Settings:
         tolerance: Any = TOLERANCE,
     ) -> Settings:
         """Check a user's arguments, and fill in those that are None from the model."""
-        if not isinstance(model, Model):
-            raise InputError(f"The model is {model!r}. Give a Model, such as load() returns.")
+        check_model(model)
         backend = _default_backend() if backend is None else _choice(Backend, backend)
         return cls(
             inputs.positive(dt, "dt"),

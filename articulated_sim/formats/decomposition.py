@@ -11,7 +11,7 @@ from articulated_sim.formats.extracted_meshes import extracted
 from articulated_sim.model.colliding import TOLERANCE, split
 from articulated_sim.model.findings import Finding, Severity
 from articulated_sim.model.meshes import shape_meshes
-from articulated_sim.model.model import Model
+from articulated_sim.model.model import Model, check_model
 from articulated_sim.model.shapes import Mesh, Shape
 from articulated_sim.model.triangles import CONVEX, TriangleMesh, hull_fill
 
@@ -32,6 +32,7 @@ def with_convex_parts(
     Raises:
         MissingDependencyError: Without the "decomposition" extra.
     """
+    check_model(model)
     if not isinstance(tolerance, float | int) or not 0.01 <= tolerance <= 1:
         raise InputError(f"The tolerance is {tolerance!r}. Give a number from 0.01 to 1.")
     names = model.link_names if links is None else [links] if isinstance(links, str) else links

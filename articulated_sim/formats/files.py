@@ -161,7 +161,7 @@ def save(model: Model, path: FilePath) -> tuple[Finding, ...]:
 
 
 def _beyond_scenes(model: Model, name: str) -> Iterator[Finding]:
-    """Name what neither Unity, USD nor glTF has any term for, and MJCF's lost sensors."""
+    """Name what neither Unity, USD nor glTF has any term for, and lost textures."""
     springs = any(dof.spring for dof in model.dofs)
     parts = {"actuators": model.actuators, "springs of joints": springs, "the medium": model.medium}
     parts["sensors"] = model.sensors
@@ -169,8 +169,9 @@ def _beyond_scenes(model: Model, name: str) -> Iterator[Finding]:
     if listed and name.endswith((".glb", *_USD_SUFFIXES)):
         message = f"Only our exact copy holds these, and other programs ignore it: {listed}."
         yield Finding("extension_used", Severity.WARNING, model.name, message)
-    if model.sensors and name.endswith(_MJCF_SUFFIXES):
-        message = "Its sensors are not written to MJCF. Save as .json."
+    textured = any(shape.texture for link in model.links for shape in link.visuals)
+    if textured and name.endswith((".glb", ".unity.json", *_USD_SUFFIXES, *_MJCF_SUFFIXES)):
+        message = "The textures of its shapes are left out. Save as .json or .urdf to keep them."
         yield Finding("not_written", Severity.WARNING, model.name, message)
     if name.endswith(".unity.json") and (listed or model.keyframes):
         listed = ", ".join(filter(None, [listed, "keyframes" * bool(model.keyframes)]))

@@ -28,7 +28,7 @@ from articulated_sim.identification.machine import (
     law_sizes,
     with_payload,
 )
-from articulated_sim.model.model import Model
+from articulated_sim.model.model import Model, check_model
 from articulated_sim.model.rotations import Array
 
 _HARMONICS = np.array([1.0, 2.0, 3.0, 5.0, 8.0])
@@ -206,6 +206,7 @@ def excite(
     Raises:
         InputError: If no motion keeps to the limits.
     """
+    check_model(model)
     duration, dt = inputs.positive(duration, "duration"), inputs.positive(dt, "dt")
     if not 1 <= duration / dt <= _MOST_SAMPLES or duration > 3600:
         raise InputError(

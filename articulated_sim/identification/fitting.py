@@ -71,7 +71,9 @@ def identify(
     # A drive on a passive axis is a spring, unless the log has its effort.
     dofs = zip(model.dof_names, model.dofs, pushing, strict=True)
     undriven = {name: replace(d, drive=None) for name, d, known in dofs if known and d.drive}
-    machine = Machine(model.with_dofs(undriven), np.where(placed, 1e8, 1.0) * np.where(pushing, 10.0, 1.0))
+    machine = Machine(
+        model.with_dofs(undriven), np.where(placed, 1e8, 1.0) * np.where(pushing, 10.0, 1.0)
+    )
     recordings = Recordings(logs, machine, held, cutoff)
     unknowns = machine.unknowns(groups, load, recordings.measured)
     equations, balanced = recordings.equations(unknowns), recordings.balanced

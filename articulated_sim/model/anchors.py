@@ -9,7 +9,7 @@ from articulated_sim._optional import require
 from articulated_sim.errors import ModelError
 from articulated_sim.model.frame import Frame, inverse_pose
 from articulated_sim.model.meshes import shape_meshes
-from articulated_sim.model.model import Model
+from articulated_sim.model.model import Model, check_model
 from articulated_sim.model.rotations import Array
 from articulated_sim.model.shapes import (
     Box,
@@ -39,6 +39,7 @@ def snap_anchor(model: Model, joint: str, *, match: bool = True) -> Model:
     Raises:
         ModelError: If an end is the world, the child has no shape, or a mesh cannot be read.
     """
+    check_model(model)
     old = model.joint(joint)
     if old.parent is None or old.child is None:
         raise ModelError(

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from articulated_sim.errors import InputError, UnknownNameError
 from articulated_sim.model.link import Link
-from articulated_sim.model.model import Model
+from articulated_sim.model.model import Model, check_model
 from articulated_sim.model.rotations import Array
 
 
@@ -72,6 +72,7 @@ def mass_summary(
         link_poses: Their world poses, shape (links, 4, 4), as from `Simulation.link_poses`.
         mechanism: Count only the links that have this name among their `Link.mechanisms`.
     """
+    check_model(model)
     poses = np.asarray(link_poses, float)
     if poses.shape != (len(model.links), 4, 4):
         raise InputError(f"link_poses has shape {poses.shape}. Give ({len(model.links)}, 4, 4).")

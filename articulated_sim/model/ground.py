@@ -69,16 +69,20 @@ def with_ground(
     links, poses = [link for link in model.links if link.name != name], start_poses(model)
     sunk = sinking(links, poses, terrain) if terrain else reach(links, poses, _DOWN)
     if math.isinf(height := 0.0 - sunk):
-        cure = "Give its links some, over the terrain." if terrain else "Give its links some."
-        message = f"It has no collision shape that could rest on the floor. {cure}"
-        note = Finding("nothing_on_ground", Severity.WARNING, model.name, message)
-        model, height = model.replace(notes=[*model.notes, note]), 0.0
+        model, height = _unsupported(model, terrain), 0.0
     mount = Joint(f"{name}_mount", JointType.FIXED, None, name)
     model = model if kept else model.adding(Link(name), mount)
     if _floats(model, mount.name):
         model, height = _raised(model, -height), 0.0
     model = model.with_link(name, collisions=floor)
     return model.with_joint(mount.name, parent_frame=Frame((0, 0, height)))
+
+
+def _unsupported(model: Model, terrain: HeightField | Mesh | None) -> Model:
+    cure = "Give its links some, over the terrain." if terrain else "Give its links some."
+    message = f"It has no collision shape that could rest on the floor. {cure}"
+    note = Finding("nothing_on_ground", Severity.WARNING, model.name, message)
+    return model.replace(notes=[*model.notes, note])
 
 
 def _on_own_floor(
@@ -98,17 +102,17 @@ def _on_own_floor(
     if not floors:
         return None
     link, shape = floors[0]
-    x, y, z = (poses[link.name] @ shape.frame.matrix)[:3, 3]
+    height = (poses[link.name] @ shape.frame.matrix)[2, 3]
     if terrain:
-        moving = [link for link in model.links if link.name not in still]
-        above = {name: Frame((-x, -y, -z)).matrix @ pose for name, pose in poses.items()}
-        z -= max(sinking(moving, above, terrain), 0.0)
+        sunk = sinking([link for link in model.links if link.name not in still], poses, terrain)
+        model = _unsupported(model, terrain) if math.isinf(sunk) else model
+        height = min(height, -sunk)
 
     def relaid(link: Link, shape: Shape, friction: float | None = None) -> Shape:
         if not is_floor(link, shape):
             return shape
         if terrain:
-            frame = Frame.from_matrix(poses[link.name]).inverse() @ Frame((x, y, z))
+            frame = Frame.from_matrix(poses[link.name]).inverse() @ Frame((0, 0, height))
             shape = replace(shape, geometry=terrain, frame=frame)
         return _with_friction(shape, friction)
 

@@ -12,7 +12,7 @@ from articulated_sim.model.inertia import Inertia
 from articulated_sim.model.joint import Joint, JointType
 from articulated_sim.model.link import MASSLESS, Link
 from articulated_sim.model.machines import world_links
-from articulated_sim.model.model import Model
+from articulated_sim.model.model import Model, check_model
 from articulated_sim.model.sensors import Encoder, ForceTorque, Sensor, Touch
 from articulated_sim.model.shapes import Shape, guiding_links
 
@@ -26,6 +26,7 @@ def merge_welded(model: Model) -> Model:
     contacts depend on: one that a rule, a touch sensor or a direction of friction names, or
     ``world``.
     """
+    check_model(model)
     links = {link.name: link for link in model.links}
     hosts: dict[str | None, tuple[str, Frame]] = {}  # where a merged link's frame now lies
     guests: dict[str, list[str]] = defaultdict(list)

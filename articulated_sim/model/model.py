@@ -10,7 +10,7 @@ from functools import cached_property
 from typing import Any, TypeVar
 
 from articulated_sim._fields import Fields
-from articulated_sim.errors import ModelError, UnknownNameError, suggestion
+from articulated_sim.errors import InputError, ModelError, UnknownNameError, suggestion
 from articulated_sim.model.actuators import Actuator
 from articulated_sim.model.assumptions import assumptions_for
 from articulated_sim.model.contact import ContactRules
@@ -384,6 +384,12 @@ class Model:
     @cached_property
     def _dof_indices(self) -> dict[str, int]:
         return {name: index for index, name in enumerate(self.dof_names)}
+
+
+def check_model(given: object) -> None:
+    """Refuse what is no model, as the name of its file often is."""
+    if not isinstance(given, Model):
+        raise InputError(f"The model is {given!r}. Give a Model, such as load() returns.")
 
 
 def _look_up(kind: str, name: str, indices: Mapping[str, int]) -> int:

@@ -15,7 +15,7 @@ from articulated_sim.model.inertia import Inertia
 from articulated_sim.model.link import Link
 from articulated_sim.model.mass import solid_inertia
 from articulated_sim.model.meshes import shape_meshes
-from articulated_sim.model.model import Model
+from articulated_sim.model.model import Model, check_model
 from articulated_sim.model.poses import anchor_points
 from articulated_sim.model.provenance import Material, Provenance, Source
 from articulated_sim.model.rotations import Array, Vector3
@@ -51,6 +51,7 @@ def with_mass(
     Raises:
         ModelError: If a value cannot be used, or a link lacks the shapes or density that it needs.
     """
+    check_model(model)
     if links is None:
         links = [link.name for link in model.links if link.collisions or link.visuals]
     weighed, anchors = {}, anchor_points(model)

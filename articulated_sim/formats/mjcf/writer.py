@@ -32,7 +32,7 @@ def write_mjcf(model: Model, *, path: Path) -> tuple[bytes, tuple[Finding, ...]]
     states = Bodies(draft).states
     Geoms(draft, path)
     actuators = Couplings(draft).actuators
-    draft.lacks(model.name, {"sensors": model.sensors})
+    draft.lacks(model.name, {"sensors": model.sensors, "Gazebo plugins": model.plugins})
     keys = list(model.keyframes)
     if any(x.control or x.activation for x in actuators) or any(x.velocity for x in model.dofs):
         keys.append(Keyframe(name := unused_name("start", [key.name for key in keys])))

@@ -34,6 +34,7 @@ class Bodies:
     def __init__(self, draft: Draft) -> None:
         self._draft, model = draft, draft.model
         self.states: dict[Element, Convert] = {}
+        self._specks: list[str] = []
         self._names, self._depths = {WORLD, *model.link_names}, {draft.bodies[None]: 2}
         off = [joint for joint in model.joints if not joint.enabled]
         tree = span(model, off=[joint.name for joint in off])
@@ -54,6 +55,9 @@ class Bodies:
                 )
         for joint in model.joints:
             note_joint(draft, joint)
+        if self._specks:
+            message = f"A body needs mass, so each of these has {_LEAST_SHARE:g} of the whole: "
+            draft.report.inform("mass_added", model.name, f"{message}{', '.join(self._specks)}.")
 
     def _needs_twin(self, joint: Joint) -> bool:
         if joint.type in (JointType.FIXED, JointType.DISTANCE):
@@ -81,6 +85,8 @@ class Bodies:
         if link.inertia.mass or jointed:
             inertia = link.inertia.scaled(1 / self._shares[link.name])
             mass = inertia.mass or _LEAST_SHARE * (draft.model.total_mass or 1.0)
+            if not inertia.mass:
+                self._specks.append(name)
             _write_inertia(body, replace(inertia, mass=mass))
         return body
 

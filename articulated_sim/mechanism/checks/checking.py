@@ -5,13 +5,12 @@ from __future__ import annotations
 import dataclasses
 from collections.abc import Iterable, Iterator
 
-from articulated_sim.errors import InputError
 from articulated_sim.mechanism.checks.axes import axis_defects
 from articulated_sim.mechanism.checks.diagnosis import Defect, Diagnosis
 from articulated_sim.mechanism.checks.loops import loop_defects
 from articulated_sim.mechanism.forces.masses import unusable_masses
 from articulated_sim.model.findings import Finding
-from articulated_sim.model.model import Model
+from articulated_sim.model.model import Model, check_model
 
 
 def check(model: Model) -> tuple[Diagnosis, ...]:
@@ -42,7 +41,6 @@ def fix(
 
 
 def _defects(model: Model) -> Iterator[Defect]:
-    if not isinstance(model, Model):
-        raise InputError(f"The model is {model!r}. Give a Model, such as load() returns.")
+    check_model(model)
     yield from axis_defects(model)
     yield from loop_defects(model)

@@ -42,7 +42,7 @@ def test_a_tree_of_any_joints_moves_the_same(seed, tmp_path):
     model = model.with_dofs({x: asim.Dof(**start) for x, start in zip(axes, starts, strict=True)})
     theirs, findings = saved(model, tmp_path)
     assert gap_after(model, theirs, 0.3) < 1e-5
-    assert not findings
+    assert [finding.code for finding in findings] == ["start_in_key"]
 
 
 @pytest.mark.parametrize("name", example_paths())
