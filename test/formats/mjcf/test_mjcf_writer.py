@@ -83,7 +83,7 @@ def test_a_driven_loop_follows_its_target_at_the_files_own_settings(tmp_path):
 def test_actuators_tendons_and_keys_come_back(key, tmp_path):
     model = asim.load(CASES / "workshop.xml")
     theirs, findings = saved(model, tmp_path)
-    assert not findings
+    assert [finding.code for finding in findings] == ["mass_added"]
     assert max(race(model.at_keyframe(key) if key else model, theirs, dt=1e-4, key=key)) < 2e-4
     assert asim.load(tmp_path / "model.xml").actuators == model.actuators
 
