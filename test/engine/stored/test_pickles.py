@@ -1,4 +1,4 @@
-"""What a release pickled must open in every later one. Never write `version_1.pickle` again."""
+"""What a release pickled must open in every later one. Never write a stored file again."""
 
 import pickle
 from dataclasses import replace
@@ -32,7 +32,7 @@ def stored_objects():
     return {"model": model, "snapshot": sim.snapshot(), "simulation": sim, "batch": batch}
 
 
-@pytest.fixture(params=["version_1.pickle", None])
+@pytest.fixture(params=["version_1.pickle", "version_2.pickle", None])
 def stored(request):
     if request.param is None:
         return pickle.loads(pickle.dumps(stored_objects()))
