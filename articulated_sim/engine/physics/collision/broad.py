@@ -86,9 +86,15 @@ def find_scenery(w: Workspace, group: Span) -> int:
     low, high = Vec(math.inf, math.inf, math.inf), Vec(-math.inf, -math.inf, -math.inf)
     for index in range(group.first - w.solids[0], group.stop - w.solids[0]):
         low, high = minimum(low, w.bounds[index].low), maximum(high, w.bounds[index].high)
+    return list_scenery(w, Bounds(low, high))
+
+
+@inline
+def list_scenery(w: Workspace, box: Bounds) -> int:
+    """List the leaves of the scenery that a box overlaps, and return their count."""
     node, count, leaves = 1, 0, len(w.scenery_leaves)
     while True:
-        if anywhere(overlap(Bounds(low, high), w.scenery_nodes[node])):
+        if anywhere(overlap(box, w.scenery_nodes[node])):
             if node < leaves:
                 node *= 2
                 continue
