@@ -1,12 +1,12 @@
 <!-- The simulator. Parameters that are no argument here go in params_file; see docs/ros.md. -->
 <launch>
-  <arg name="model" default="" description="A model file or an example's name. If empty, the model comes from the robot_description topic."/>
+  <arg name="model" default="" description="A model file, an example's name, or the name of a model in the world. If empty, the model comes from the robot_description topic."/>
   <arg name="world" default="" description="A file of what surrounds the robot, in any model format."/>
   <arg name="controllers_file" default="" description="ros2_control's YAML file. If empty, the one that the model's plugin names."/>
   <arg name="gz_bridge_file" default="" description="The YAML file of ros_gz_bridge, which renames Gazebo's topics."/>
   <arg name="xacro_args" default="" description="A xacro file's arguments, such as 'ur_type:=ur5e name:=ur'."/>
   <arg name="package_paths" default="" description="More folders in which to look for the model's packages."/>
-  <arg name="articulation" default="" description="Which one of a Unity scene to load. If empty, all."/>
+  <arg name="articulation" default="" description="Which one of a Unity scene or an SDF world to load. If empty, all."/>
   <arg name="variants" default="" description="A USD stage's variants, such as 'gripper:=none'."/>
   <arg name="floating" default="auto" description="Whether the base is free: true, false, or auto to follow the file."/>
   <arg name="ground" default="false" description="Add a floor, and start the model resting on it. To stand or drive, a URDF needs floating:=true too."/>
@@ -24,6 +24,7 @@
   <arg name="publish_clock" default="true" description="Publish /clock. Only one simulator may."/>
   <arg name="use_sim_time" default="false" description="With publish_clock false, keep in step with another simulator's /clock."/>
   <arg name="publish_tf" default="true" description="Publish the links on /tf and /tf_static."/>
+  <arg name="publish_odom_tf" default="true" description="Publish a drive's transform from odom. Set it to false if an EKF does."/>
   <arg name="base_tf_only" default="false" description="Leave the links' transforms to robot_state_publisher."/>
   <arg name="publish_description" default="true" description="Publish robot_description."/>
   <arg name="joint_states_topic" default="joint_states" description="Where the joint states go."/>
@@ -62,6 +63,7 @@
     <param name="publish_clock" value="$(var publish_clock)"/>
     <param name="use_sim_time" value="$(var use_sim_time)"/>
     <param name="publish_tf" value="$(var publish_tf)"/>
+    <param name="publish_odom_tf" value="$(var publish_odom_tf)"/>
     <param name="base_tf_only" value="$(var base_tf_only)"/>
     <param name="publish_description" value="$(var publish_description)"/>
     <param name="controllers" value="$(var controllers)" type="str"/>

@@ -64,22 +64,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def execute(args: argparse.Namespace) -> int:
     from articulated_sim.bridge.catalog import make_codec
     from articulated_sim.bridge.server import Bridge
-    from articulated_sim.formats.files import load
-    from articulated_sim.runtime.loading import first_scene, read_robot
+    from articulated_sim.ros.options import Options, read_scene
     from articulated_sim.runtime.scene import Scene
     from articulated_sim.runtime.topics.endpoint import Endpoint
 
     settings, codec = _settings(args), make_codec()
-    robot = read_robot(
-        args.model,
-        ground=args.ground,
-        in_world=bool(args.world),
-        controllers_files=[args.controllers_file] if args.controllers_file else [],
-        gz_bridge_file=args.gz_bridge_file or "",
-        **options.reading_options(args),
-    )
-    world = load(args.world, package_paths=args.package_path) if args.world else None
-    model = first_scene(robot, ground=args.ground, world=world)
+    model, robots = read_scene(Options(**options.scene_parameters(args)), args.model, {}, "/")
     live = options.start_simulation(
         model, args, real_time_factor=args.real_time_factor, command_timeout=args.command_timeout
     )
@@ -89,7 +79,7 @@ def execute(args: argparse.Namespace) -> int:
         live,
         codec,
         settings,
-        scene=Scene(live, [robot], passive=args.passive),
+        scene=Scene(live, robots, passive=args.passive),
         warn=lambda text: tell(f"warning: {text}"),
         report_failure=lambda text: tell(f"error: {text}"),
     )

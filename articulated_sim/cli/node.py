@@ -10,13 +10,6 @@ from typing import Any
 from articulated_sim.cli import options
 from articulated_sim.cli.failures import guarded
 
-# The flags that are parameters of the node under the same name.
-_PARAMETERS = (
-    *("model", "articulation", "ground", "world", "controllers_file", "gz_bridge_file"),
-    "bridge_port",
-    *options.SIMULATION_FLAGS,
-)
-
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_model_arguments(parser)
@@ -30,13 +23,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(args: argparse.Namespace) -> int:
-    parameters = {name: getattr(args, name) for name in _PARAMETERS} | {
-        "floating": None if args.floating is None else str(args.floating).lower(),
-        "package_paths": args.package_path or None,
-        "xacro_args": [f"{name}:={value}" for name, value in args.xacro_arg] or None,
-        "variants": [f"{name}:={value}" for name, value in args.variant] or None,
-    }
-    return _start(args.ros_args, {name: x for name, x in parameters.items() if x is not None})
+    flags = {name: getattr(args, name) for name in ("bridge_port", *options.SIMULATION_FLAGS)}
+    given = {name: value for name, value in flags.items() if value is not None}
+    return _start(args.ros_args, options.scene_parameters(args) | given)
 
 
 def sim_node() -> int:

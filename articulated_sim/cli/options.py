@@ -82,7 +82,7 @@ def add_model_arguments(parser: argparse.ArgumentParser, metavar: str = "MODEL")
         help="an argument of a xacro file; may be repeated",
     )
     group.add_argument(
-        "--articulation", metavar="NAME", help="the one to read of a Unity scene (default: all)"
+        "--articulation", metavar="NAME", help="the one to read of a Unity scene or an SDF world"
     )
     group.add_argument(
         "--variant",
@@ -115,6 +115,9 @@ def add_robot_arguments(parser: argparse.ArgumentParser) -> None:
     """Add what surrounds and controls a robot that has topics."""
     parser.add_argument("--world", metavar="FILE", help="what surrounds it, in any model format")
     parser.add_argument(
+        "--base-pose", metavar="POSE", help="where it stands: 'x y z' or 'x y z roll pitch yaw'"
+    )
+    parser.add_argument(
         "--controllers-file",
         metavar="FILE",
         help="ros2_control's YAML (default: the one that the model's plugin names)",
@@ -122,6 +125,19 @@ def add_robot_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--gz-bridge-file", metavar="FILE", help="ros_gz_bridge's YAML, which renames topics"
     )
+
+
+def scene_parameters(args: argparse.Namespace) -> dict[str, Any]:
+    """Return those of the node's parameters that the model's and the robot's arguments give."""
+    same = "model", "articulation", "ground", "world", "controllers_file", "gz_bridge_file"
+    parameters = {name: getattr(args, name) for name in same} | {
+        "base_pose": args.base_pose and tuple(args.base_pose.split()),
+        "floating": args.floating is not None and str(args.floating).lower(),
+        "package_paths": tuple(args.package_path),
+        "xacro_args": tuple(f"{name}:={value}" for name, value in args.xacro_arg),
+        "variants": tuple(f"{name}:={value}" for name, value in args.variant),
+    }
+    return {name: value for name, value in parameters.items() if value}
 
 
 def add_fit_arguments(parser: argparse.ArgumentParser) -> Any:

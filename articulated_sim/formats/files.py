@@ -61,7 +61,8 @@ def load(
         floating: Whether the base is free, or None to follow the file.
         package_paths: More folders that hold ROS packages, Gazebo models or Unity assets.
         xacro_args: Values for a xacro file's arguments.
-        articulation: The one to read of a Unity scene's articulations, or None for all.
+        articulation: The one to read of a Unity scene's articulations or of an SDF world's
+            models, or None for all.
         variants: For a USD stage, the variant to choose in each variant set of a name.
 
     Raises:
@@ -72,8 +73,6 @@ def load(
     if isinstance(package_paths, str | os.PathLike):
         package_paths = [package_paths]
     syntax = syntax_of(data, label)
-    if articulation is not None and syntax != "yaml":
-        raise InputError(f"{label} is no Unity prefab or scene, so leave articulation out.")
     if variants and syntax not in USD:
         raise InputError(f"{label} is no USD stage, so leave variants out.")
     notes = []
@@ -81,10 +80,21 @@ def load(
         notes = unreadable_text(data := to_utf8(data), path.name if path else label)
     with within(label), np.errstate(all="ignore"):  # the model refuses what is not finite
         top = parse_xml(data) if syntax == "xml" else None
-        if top is not None and top.tag == "sdf":
+        is_sdf = top is not None and top.tag == "sdf"
+        if articulation is not None and not (is_sdf or syntax == "yaml"):
+            raise InputError(
+                f"{label} is no Unity prefab or scene, or SDF, so leave articulation out."
+            )
+        if top is not None and is_sdf:
             from articulated_sim.formats.sdf.reader import read_sdf
 
-            model = read_sdf(top, path=path, package_paths=package_paths, xacro_args=xacro_args)
+            model = read_sdf(
+                top,
+                path=path,
+                package_paths=package_paths,
+                xacro_args=xacro_args,
+                articulation=articulation,
+            )
         elif top is not None and top.tag in _MJCF:
             from articulated_sim.formats.mjcf.reader import read_mjcf
 
@@ -112,7 +122,7 @@ def load(
         else:
             model = _read_json(data, path, package_paths, binary=syntax == "glb")
         # In URDF and MJCF a base may hang on a joint, so their readers see to that.
-        if top is None or top.tag == "sdf":
+        if top is None or is_sdf:
             model = _with_base(model, floating, notes)
     if xacro_args and (top is None or top.tag in _MJCF):
         message = "The file is not xacro, so it takes no arguments."

@@ -12,7 +12,8 @@ from articulated_sim.model.plugins import Plugin
 IDLE = re.compile(
     r"physics|usercommands|scenebroadcaster|contact|navsat|altimeter|magnetometer|airpressure|"
     r"forcetorque|p3d|state|logrecord|label|realsense.*|.*(sensors?|imu|gps|odometry|publisher)|"
-    r"(.*ros2?|2)?control|(diff|mecanum|skidsteer|ackermann|tricycle)drive|ackermannsteering"
+    r"(.*ros2?|2)?control|(diff|mecanum|skidsteer|ackermann|tricycle)drive|ackermannsteering|"
+    r"planarmove"
 )
 
 

@@ -253,6 +253,8 @@ class Camera(Mounted):
         depth_topic: The ROS topic that its file names for depth, if any. `topic` is for colour.
         info_topic: The same, for the intrinsics.
         points_topic: The same, for the point cloud.
+        depth_min: Where the depth is less, its topics have -inf and no point [m].
+        depth_max: Where it is more, they have inf and no point [m].
     """
 
     NOISY: ClassVar[dict[str, int]] = {"depth": 1, "color": 1}
@@ -269,6 +271,8 @@ class Camera(Mounted):
     depth_topic: str = ""
     info_topic: str = ""
     points_topic: str = ""
+    depth_min: float = 0.0
+    depth_max: float = math.inf
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -283,6 +287,8 @@ class Camera(Mounted):
         if self.center is not None:
             fields.vector("center", 2)
         _check_range(self)
+        fields.numbers("depth_min", least=0)
+        fields.numbers("depth_max", least=self.depth_min, infinite=True)
         fields.parts("images", str)
         for image in set(self.images) - set(known := ("color", "depth", "links")):
             raise fields.error(f"images has {image!r}. {suggestion(image, known)}")

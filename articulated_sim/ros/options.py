@@ -7,7 +7,6 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 
 from articulated_sim.errors import InputError
-from articulated_sim.formats.files import load
 from articulated_sim.model.frame import Frame
 from articulated_sim.model.model import Model
 from articulated_sim.runtime.commands import Warn
@@ -17,6 +16,7 @@ from articulated_sim.runtime.runner import Runner
 from articulated_sim.runtime.starting import start_live
 from articulated_sim.runtime.topics.messages import check_name, full_name
 from articulated_sim.runtime.topics.settings import setting
+from articulated_sim.runtime.world import World
 
 _FLOATING = {"auto": None, "true": True, "false": False}
 
@@ -25,8 +25,8 @@ _FLOATING = {"auto": None, "true": True, "false": False}
 class RobotOptions:
     """How one robot is read. Each field carries its description."""
 
-    model: str = setting("", "A file or an example. If empty, robot_description is used.")
-    articulation: str = setting("", "Which one of a Unity scene to load. If empty, all.")
+    model: str = setting("", "A file, an example or a world's model. If empty, robot_description.")
+    articulation: str = setting("", "Which one of a Unity scene or an SDF world. If empty, all.")
     floating: str = setting("auto", "Whether the base is free: true, false, or auto for the file.")
     base_pose: tuple[str, ...] = setting((), "Where the model stands: x y z [roll pitch yaw].")
     xacro_args: tuple[str, ...] = setting((), "A xacro file's arguments, as name:=value.")
@@ -83,33 +83,36 @@ def read_scene(
         namespace: The node's.
     """
 
+    world = World(options.world, options.package_paths)
+
     def read(own: RobotOptions, source: str | bytes, namespace: str) -> Robot:
-        return read_robot(
-            source,
+        inside = world.hand_over(source)
+        robot = read_robot(
+            world.source if inside else source,
             floating=_FLOATING[own.floating.lower()],
             ground=options.ground,
             in_world=bool(options.world),
             controllers_files=[own.controllers_file] if own.controllers_file else [],
             gz_bridge_file=own.gz_bridge_file,
             namespace=namespace,
-            articulation=own.articulation or None,
+            articulation=inside or own.articulation or None,
             package_paths=options.package_paths,
             xacro_args=_assignments("xacro_args", own.xacro_args),
             variants=_assignments("variants", own.variants),
         )
+        return world.own_notes(robot) if inside else robot
 
     robots = [read(options, source, namespace)]
-    world = load(options.world, package_paths=options.package_paths) if options.world else None
-    model = first_scene(
-        robots[0], pose=_pose(options.base_pose), ground=options.ground, world=world
-    )
     for name, own in others.items():
         check_name(name)
         if not own.model:
             raise InputError(f"The robot {name!r} has no file. Set {name}.model.")
         robot = read(own, own.model, full_name(name, namespace))
         robots.append(replace(robot, name=name, prefix=f"{name}/", namespace=name))
-        model = joined(model, robots[-1], _pose(own.base_pose))
+    pose = _pose(options.base_pose)
+    model = first_scene(robots[0], pose=pose, ground=options.ground, world=world.model)
+    for robot, own in zip(robots[1:], others.values(), strict=True):
+        model = joined(model, robot, _pose(own.base_pose))
     return model, robots
 
 

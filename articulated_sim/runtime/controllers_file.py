@@ -14,7 +14,7 @@ from typing import Any
 
 from articulated_sim.errors import InputError
 from articulated_sim.runtime.keys import Keys
-from articulated_sim.runtime.yaml_files import yaml_document
+from articulated_sim.runtime.yaml_files import Entries, yaml_document
 
 MANAGER = "controller_manager"
 _PARAMETERS = "ros__parameters"
@@ -90,10 +90,10 @@ def _entries(path: Path, variables: Mapping[str, str]) -> Iterator[tuple[str, st
 
 
 def _leaves(value: Any, keys: tuple[str, ...]) -> Iterator[tuple[tuple[str, ...], Any]]:
-    if isinstance(value, dict):
-        for key, inner in value.items():
+    if isinstance(value, Entries):
+        for key, inner in value:
             yield from _leaves(inner, (*keys, str(key)))
-    elif isinstance(value, list) and any(isinstance(item, list | dict) for item in value):
+    elif isinstance(value, list) and any(isinstance(item, list) for item in value):
         raise ValueError(f"{'.'.join(keys)} holds more than names and numbers, which ROS refuses.")
     elif value is not None:
         yield keys, value

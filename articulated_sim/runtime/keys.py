@@ -41,6 +41,13 @@ class Keys:
         if [text.lower() for text in self._values.get(_plain(name), ())] == [str(value).lower()]:
             self.accept(name)
 
+    def accept_zeros(self, *patterns: str) -> None:
+        """Count as read those of some keys whose numbers are all 0."""
+        for key, values in self._values.items():
+            is_zero = not "".join(values).strip("0.- ")
+            if is_zero and any(fnmatchcase(key, _plain(pattern)) for pattern in patterns):
+                self._unread.pop(key, None)
+
     def texts(self, *names: str, required: bool = False) -> tuple[str, ...]:
         """Return a list, or the values of a key that is repeated."""
         for name in names:

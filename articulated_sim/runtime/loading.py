@@ -13,7 +13,11 @@ import numpy as np
 from articulated_sim.errors import InputError, ModelError
 from articulated_sim.formats.files import load, read_source
 from articulated_sim.formats.packages import Packages
+from articulated_sim.formats.report import Report
+from articulated_sim.formats.sdf.surfaces import NO_SLIP
 from articulated_sim.formats.urdf.description import own_urdf
+from articulated_sim.formats.urdf.gazebo import GazeboTags
+from articulated_sim.formats.xml_text import parse_xml
 from articulated_sim.model.contact import ContactRules
 from articulated_sim.model.extents import reach
 from articulated_sim.model.findings import Finding, Severity
@@ -23,6 +27,7 @@ from articulated_sim.model.model import Model
 from articulated_sim.model.poses import start_poses
 from articulated_sim.model.scene import place
 from articulated_sim.model.sensors import Lidar, Mounted
+from articulated_sim.model.shapes import Shape
 from articulated_sim.runtime.bodies import free_joints
 from articulated_sim.runtime.controllers_file import ControllerSpec, read_controllers
 from articulated_sim.runtime.drives.controllers import controller_drive
@@ -77,17 +82,18 @@ def read_robot(
         else:
             message = "The controllers file is not found. Give controllers_file, or package_paths."
             findings.append(Finding("controller_unused", Severity.WARNING, uri, message))
+    whole = f"{namespace.rstrip('/')}/{plugins.control.namespace}"
     controllers = read_controllers(
-        controllers_files or files,
-        namespace=f"{namespace.rstrip('/')}/{plugins.control.namespace}",
-        variables=xacro_args,
+        controllers_files or files, namespace=whole, variables=xacro_args
     )
     drives = bool(_drives(model, plugins, controllers))
     for_gazebo = spawned or (ground and drives) or (in_world and (drives or model.plugins))
     if floating is None and text and for_gazebo and model.root not in (None, "world"):
         model = load(source, floating=True, **reading, **options)
+    if text and model.plugins:  # its shapes were never meant to meet each other
+        model = GazeboTags(parse_xml(text.encode()), Report("")).with_self_collision(model)
     is_tree = not any(note.code in _NO_URDF_TREE for note in model.notes)
-    entries = read_routes(gz_bridge_file) if gz_bridge_file else []
+    entries = read_routes(gz_bridge_file, whole) if gz_bridge_file else []
     routes = Routes(entries, (model.name, namespace.rpartition("/")[2]))
     model = _as_routed(model, routes)
     return Robot(
@@ -127,25 +133,51 @@ def first_scene(
         name for joint in world.joints for name in joint.dof_names if not world.dof(name).driven
     ]
     world = world.with_dofs({name: replace(world.dof(name), passive=True) for name in idle})
-    model, plugins, world = _with_contacts(model), Plugins(world), with_links_at_sensors(world)
+    model = _with_contacts(_with_grip(model, world))
+    plugins, world = Plugins(world), with_links_at_sensors(world)
     notes = [*world.notes, *plugins.findings]
-    if plugins.drives or any(map(is_control, world.plugins)):
-        message = "A robot in the world's file takes no commands. Give it as a model, or spawn it."
-        notes.append(Finding("plugin_unused", Severity.WARNING, world.name, message))
+    prefixes = [x.prefix for x in plugins.drives] + [x.prefix for x in plugins.odometers]
+    prefixes += [plugin.prefix for plugin in world.plugins if is_control(plugin)]
+    for name in dict.fromkeys(prefix.partition("::")[0] or world.name for prefix in prefixes):
+        message = "In the world's file it takes no commands and has no odometry. Name it in model."
+        notes.append(Finding("plugin_unused", Severity.WARNING, name, message))
     model, world = model.replace(gravity=world.gravity), world.replace(notes=notes, plugins=())
+    world = _with_own_roots(world)
     with suppress(ModelError):
         return place(model, world)
     return place(model, world, prefix=WORLD_PREFIX)
 
 
+def _with_own_roots(world: Model) -> Model:
+    """Name the joints that hold a world after their links, as the robot's has the plain name."""
+    held, own = place(None, world), set(world.joint_names)
+    joints = [x if x.name in own else replace(x, name=f"{x.child}_{x.name}") for x in held.joints]
+    return held.replace(joints=joints)
+
+
 def joined(scene: Model, robot: Robot, pose: Frame | None) -> Model:
     """Return a scene with one more robot or object in it, and with contacts on."""
-    model = _equipped(robot).replace(gravity=scene.gravity)
+    model = _with_grip(_equipped(robot), scene).replace(gravity=scene.gravity)
     return place(_with_contacts(scene), model, prefix=robot.prefix, pose=_above_floor(model, pose))
 
 
 def _with_contacts(model: Model) -> Model:
     return model.replace(contact=model.contact or ContactRules())
+
+
+def _with_grip(model: Model, scene: Model) -> Model:
+    """Give Gazebo's friction of 1 to shapes with none, if they would take a huge one of the scene.
+
+    Its ground has 100, so that the other shape decides.
+    """
+    if all((x.friction or 0) <= NO_SLIP for link in scene.links for x in link.collisions):
+        return model
+
+    def gripping(shape: Shape) -> Shape:
+        return replace(shape, friction=1.0) if shape.friction is None else shape
+
+    links = [replace(x, collisions=tuple(map(gripping, x.collisions))) for x in model.links]
+    return model.replace(links=links)
 
 
 def _equipped(robot: Robot) -> Model:

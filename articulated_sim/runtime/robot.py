@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import KW_ONLY, dataclass, field
+from dataclasses import KW_ONLY, dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -14,8 +14,9 @@ from articulated_sim.model.findings import Finding, Severity
 from articulated_sim.model.model import Model
 from articulated_sim.model.plugins import Plugin
 from articulated_sim.runtime.controllers_file import ControllerSpec
+from articulated_sim.runtime.drives.odometers import plugin_odometry
 from articulated_sim.runtime.drives.plugins import plugin_drive
-from articulated_sim.runtime.drives.spec import DriveSpec
+from articulated_sim.runtime.drives.spec import DriveSpec, OdometrySpec, Source
 from articulated_sim.runtime.gz_bridge import Routes
 from articulated_sim.runtime.keys import Keys
 
@@ -75,18 +76,35 @@ class PluginDrive(NamedTuple):
     prefix: str
 
 
+class PluginOdometry(NamedTuple):
+    """The same for a plugin that publishes the true motion."""
+
+    spec: OdometrySpec
+    naming: Naming
+    prefix: str
+
+    @property
+    def topic(self) -> str:
+        """Its topic, before ros_gz_bridge renames it."""
+        return self.naming.topic(self.spec.topic).lstrip("/")
+
+
 class Plugins:
     """Sorts a model's plugins by what becomes of them.
 
     Attributes:
         drives: Those that drive a base.
+        odometers: Those that publish its true motion.
+        joint_states: The topics on which they would publish the joints.
         control: How ros2_control's names the controllers' topics.
         controllers_files: Those that it names, as written.
         findings: What is not honoured, but for the plugins that the model's own findings name.
     """
 
-    def __init__(self, model: Model) -> None:
+    def __init__(self, model: Model, routes: Routes | None = None) -> None:
         self.drives: list[PluginDrive] = []
+        self.odometers: list[PluginOdometry] = []
+        self.joint_states: list[str] = []
         self.control = Naming()
         self.controllers_files: list[str] = []
         self.findings: list[Finding] = []
@@ -94,7 +112,7 @@ class Plugins:
         for plugin in model.plugins:
             keys = Keys(plugin.settings)
             try:
-                if self._take(plugin, keys, model):
+                if self._take(plugin, keys, model, routes or Routes()):
                     self.findings += unread(plugin.name or plugin.filename, keys.unread)
                 elif IDLE.fullmatch(plugin.kind) and not _is_built_in(plugin):
                     unused.append(plugin.filename or plugin.name)
@@ -106,18 +124,41 @@ class Plugins:
         if unused:
             message = f"These plugins are not run: {', '.join(dict.fromkeys(unused))}."
             self.findings.append(Finding("plugin_unused", Severity.WARNING, model.name, message))
+        self.drives = [*map(self._beside_odometers, self.drives)]
 
-    def _take(self, plugin: Plugin, keys: Keys, model: Model) -> bool:
+    def _take(self, plugin: Plugin, keys: Keys, model: Model, routes: Routes) -> bool:
+        naming = Naming.of(keys, plugin.prefix)
+        if not plugin.prefix and (is_control(plugin) or plugin.kind == "jointstatepublisher"):
+            self.joint_states.append(naming.topic(keys.text("topic", default="joint_states")))
         if is_control(plugin):
             keys.accept("robot_param", "robot_param_node")
             keys.accept_if("hold_joints", True)
             self.control = Naming.of(keys)
             self.controllers_files += keys.texts("parameters")
         elif spec := plugin_drive(plugin, keys, model):
-            self.drives.append(PluginDrive(spec, Naming.of(keys, plugin.prefix), plugin.prefix))
+            if spec.odometry and routes.omits_tf(naming.topic(spec.odometry.topic)):
+                spec = replace(spec, odometry=replace(spec.odometry, tf=False))
+            self.drives.append(PluginDrive(spec, naming, plugin.prefix))
+        elif odometry := plugin_odometry(plugin, keys, model, routes):
+            self.odometers.append(PluginOdometry(odometry, naming, plugin.prefix))
         else:
             return False
         return True
+
+    def _beside_odometers(self, drive: PluginDrive) -> PluginDrive:
+        """Leave a topic, and the base's transform, to one plugin. Gazebo would mix them."""
+        if not (own := drive.spec.odometry):
+            return drive
+        for other in [x for x in self.odometers if x.prefix == drive.prefix]:
+            own = replace(own, tf=own.tf and not other.spec.tf)
+            if not own.topic or PluginOdometry(own, *drive[1:]).topic != other.topic:
+                continue
+            if other.spec.source is not Source.LINK and other.spec.named >= own.named:
+                own = replace(own, topic="")
+            else:
+                silent = other._replace(spec=replace(other.spec, topic=""))
+                self.odometers[self.odometers.index(other)] = silent
+        return drive._replace(spec=replace(drive.spec, odometry=own))
 
 
 def unread(subject: str, keys: Sequence[str]) -> Iterable[Finding]:
@@ -155,7 +196,7 @@ class Robot:
     @cached_property
     def plugins(self) -> Plugins:
         """What its plugins come to."""
-        return Plugins(self.model)
+        return Plugins(self.model, self.routes)
 
     @cached_property
     def links(self) -> frozenset[str]:
@@ -169,6 +210,10 @@ class Robot:
     def routed(self, name: str, naming: Naming | None = None) -> str:
         """Return the same for one that Gazebo would have, which ros_gz_bridge may rename."""
         return self.topic(self.routes.find(naming.topic(name) if naming else name).ros)
+
+    def tf_topic(self, naming: Naming) -> str:
+        """Return where a plugin's transform goes. One with a namespace may have its own TF."""
+        return naming.topic("/tf") if naming.namespace and not self.namespace else "/tf"
 
     def in_scene(self, names: Iterable[str]) -> list[str]:
         """Return the scene's names for some of its own."""

@@ -97,7 +97,7 @@ class Scene:
             )
         if len(links) == len(model.links):
             raise InputError(f"{name!r} is all that there is. Spawn something else first.")
-        self.live.remodel(_without(model, links))
+        self.live.remodel(without(model, links))
         self._files.pop(name, None)
         self.robots = [other for other in self.robots if other is not robot]
         self.spawned = [other for other in self.spawned if other != name]
@@ -155,7 +155,8 @@ def _shifted(model: Model, links: Collection[str], shift: Frame) -> Model:
     return model
 
 
-def _without(model: Model, links: set[str]) -> Model:
+def without(model: Model, links: set[str]) -> Model:
+    """Return a model without some links, and all that needs them."""
     joints = [joint for joint in model.joints if links.isdisjoint((joint.parent, joint.child))]
     kept = [link for link in model.links if link.name not in links]
     axes = {name for joint in joints for name in joint.dof_names}

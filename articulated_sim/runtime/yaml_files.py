@@ -14,11 +14,25 @@ from articulated_sim._encoding import to_utf8
 from articulated_sim.errors import InputError
 
 
+class Entries(list[tuple[Any, Any]]):
+    """A mapping's keys and values. A key may come again, as ``/**`` does in ROS's files."""
+
+
+class _Loader(yaml.SafeLoader):
+    def entries(self, node: yaml.MappingNode) -> Iterator[Entries]:
+        yield (entries := Entries())  # before it is filled, as an alias may lie within it
+        self.flatten_mapping(node)
+        entries += self.construct_pairs(node)
+
+
+_Loader.add_constructor("tag:yaml.org,2002:map", _Loader.entries)
+
+
 @contextmanager
 def yaml_document(path: Path, expand: Callable[[str], str] = str) -> Iterator[Any]:
     """Give what a file holds once its text is expanded. A ValueError in the block is the file's."""
     try:
-        yield yaml.safe_load(expand(to_utf8(limits.read_bytes(path, str(path))).decode()))
+        yield yaml.load(expand(to_utf8(limits.read_bytes(path, str(path))).decode()), _Loader)
     except InputError:
         raise
     except OSError as error:

@@ -41,7 +41,7 @@ def test_a_client_commands_a_joint_in_lock_step_and_a_signal_exits_0(spawn, endi
 
 def test_a_client_drives_the_rover_and_reads_its_odometry(spawn):
     pace = "--lock-step", "--tick", 2, "--cmd-vel-timeout", 0
-    process = spawn("bridge", "rover", "--ground", "--port", 0, *pace)
+    process = spawn("bridge", "rover", "--ground", "--base-pose", "0 3 0", "--port", 0, *pace)
     process.stdout.readline()
     port = re.search(r"port (\d+)", process.stdout.readline())[1]
     with Client(int(port)) as client:
@@ -50,7 +50,7 @@ def test_a_client_drives_the_rover_and_reads_its_odometry(spawn):
         odometry = Reader(dict(client.call("articulated_sim/step")[1])["odom"])
     assert (odometry.time(), odometry.text(), odometry.text()) == (2, "world", "chassis")
     # It takes 0.5 s to reach its speed, and its drives lag by some hundredths of a second.
-    assert odometry.get("d", 2) == pytest.approx((0.5 * 1.75, 0), abs=0.02)
+    assert odometry.get("d", 2) == pytest.approx((0.5 * 1.75, 3), abs=0.02)
 
 
 def test_the_bridge_takes_a_world_and_a_controllers_file(spawn, tmp_path):

@@ -116,6 +116,8 @@ def _detachable_joint(model: Model, addon: Addon) -> Model:
             raise ModelError(f"the model {other!r} is not in this file. Load a world with both.")
         parent = scope.find(tag["parent_link"].text, ("link",))
         child = holder.inner.find(tag["child_link"].text, ("link",))
+        if child.name not in model.link_names:
+            raise ModelError(f"the model {other!r} is not read. Load the whole world.")
     except ModelError as error:
         tag.report.warn(
             "plugin_ignored", addon.owner.name, f"A DetachableJoint is left out: {error}"

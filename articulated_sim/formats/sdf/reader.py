@@ -40,6 +40,7 @@ def read_sdf(
     path: Path | None = None,
     package_paths: Iterable[str | os.PathLike[str]] = (),
     xacro_args: Mapping[str, object] | None = None,
+    articulation: str | None = None,
 ) -> Model:
     """Return the model of a parsed document. A world's parts are named ``MODEL::PART``.
 
@@ -48,6 +49,7 @@ def read_sdf(
         path: Where it lies. With None, what it names is sought from the working folder.
         package_paths: Folders that hold models or packages.
         xacro_args: Values for ``<xacro:arg>``.
+        articulation: The one model to read, where it stands and with its own names.
 
     Raises:
         ModelError: If it holds no usable model.
@@ -60,10 +62,13 @@ def read_sdf(
         held = ", ".join(dict.fromkeys(f"<{child.tag}>" for child in document.top)) or "nothing"
         raise ModelError(f"its <sdf> holds {held}. Give a file with a <model> or a <world>.")
     top = Scope(tag, document.version, resources)
-    contents, state = read_contents(read_scopes(top)), read_state(top)
+    top.alone = articulation
+    scopes = read_scopes(top)
+    contents, state = _alone(scopes) if articulation else read_contents(scopes), read_state(top)
     if not contents.links:
         raise ModelError(f"it has no <link>. {missing_models(report) or 'Give its models some.'}")
-    model = _assembled(top.name or (path.stem if path else "model"), contents, state, report)
+    name = articulation or top.name or (path.stem if path else "model")
+    model = _assembled(name, contents, state, report)
     x, y, z = (top.tag["gravity"] or _physics(top.tag)["gravity"]).numbers(*_GRAVITY)
     model = with_addons(model.replace(gravity=(x, y, z)), contents.addons)
     model = with_contact(model, contents.masks, _aloof(model, contents))
@@ -72,6 +77,18 @@ def read_sdf(
         model = model.replace(contact=ContactRules())
     note_missing_meshes(model.links, report)
     return model.replace(notes=report.findings)
+
+
+def _alone(scopes: list[Scope]) -> Contents:
+    """Return one model of a world, with those of the world's own joints that hold it."""
+    world = scopes[0]
+    chosen = world.find(str(world.alone), ("model",))
+    own = [scope for scope in scopes if any(outer.own is chosen for outer in scope.lineage())]
+    contents = read_contents(own)
+    for joint in world.named["joint"].values():
+        if joint.link and joint.link.scope in own:
+            contents.read(joint)
+    return contents
 
 
 def _physics(world: Tag) -> Tag:

@@ -26,6 +26,7 @@ _GROUND = """<model name="ground_plane"><static>true</static><link name="link">
 <collision name="collision"><geometry><plane><size>100 100</size></plane></geometry>
 <surface><friction><ode><mu>100</mu></ode></friction></surface></collision></link></model>"""
 _BUILT_IN = {"ground_plane": _GROUND, "sun": '<light name="sun"/>'}
+_EMPTY_WORLDS = ("empty.sdf", "empty.world", "worlds/empty.world")  # these come with Gazebo
 
 
 class Resources:
@@ -74,6 +75,16 @@ class Resources:
         yield from (x for path in self._given for x in (path, path / "models"))
         yield from (path for variable in _VARIABLES for path in path_variable(variable))
         yield from (*self._near(), *self._outer, Path(os.path.expanduser("~/.gazebo/models")))
+
+
+def find_world(name: str, package_paths: Iterable[str | os.PathLike[str]]) -> str | bytes:
+    """Return what `load` takes for a world, which Gazebo would also seek by its name alone."""
+    if os.path.exists(name) or not name.endswith((".sdf", ".world")):
+        return name
+    if found := Resources(Path.cwd(), package_paths).file(name):
+        return str(found)
+    empty = f'<sdf version="1.7"><world name="empty">{_GROUND}</world></sdf>'
+    return empty.encode() if name in _EMPTY_WORLDS else name
 
 
 def built_in(uri: str) -> bytes | None:

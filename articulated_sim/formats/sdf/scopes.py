@@ -117,6 +117,7 @@ class Scope:
         prefix: What comes before its names in the whole model.
         entries: What its element holds.
         named: What it can name, by kind. That includes what merged models hold.
+        alone: The name of a model in it that is read by itself, and so has no prefix.
     """
 
     def __init__(
@@ -133,10 +134,12 @@ class Scope:
         self.entries: list[Entry] = []
         self.named: dict[str, dict[str, Entry]] = {kind: {} for kind in KINDS}
         self.own = Entry(tag.element.tag, self.name, include or tag, parent or self, self)
+        self.alone: str | None = None
         self.prefix: str = parent.prefix if parent else ""
         if parent and not self.merged:
             self.own = parent.add("model", include or tag, self.name)
-            self.own.inner, self.prefix = self, f"{self.own.name}::"
+            self.own.inner = self
+            self.prefix = "" if self.own.name == parent.alone else f"{self.own.name}::"
         self.tag = Tag(tag.element, self.own.name, tag.report)
         self.placing = self.own.tag
         static = self.placing["static"] or self.tag["static"]

@@ -4,7 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Collection
 
+from articulated_sim.formats.plugins import read_plugin
 from articulated_sim.formats.sdf.tags import Tag
+
+_DEFAULT_TOPICS = {"raysensor": "~/out", "imusensor": "~/out", "bumper": "bumper_states"}
 
 
 def plugin_of(sensor: Tag) -> Tag:
@@ -18,11 +21,6 @@ def _first(tag: Tag, *names: str) -> str:
     return next((text for text in found if text and not text.startswith("__default")), "")
 
 
-def _remappings(plugin: Tag) -> dict[str, str]:
-    rules = (rule.text.partition(":=") for rule in plugin["ros"].all("remapping", "argument"))
-    return {old: new for old, _, new in rules if new}
-
-
 def _joined(*names: str) -> str:
     """Join names as ROS does: an absolute one drops those before it."""
     whole = ""
@@ -32,7 +30,18 @@ def _joined(*names: str) -> str:
 
 
 def _in_namespace(plugin: Tag, name: str) -> str:
+    name = plugin.get("name") + name[1:] if name.startswith("~") else name
     return name and _joined(plugin["ros/namespace"].text or plugin["robotNamespace"].text, name)
+
+
+def _remapped(plugin: Tag, *names: str) -> str:
+    """Return the new name of one of these topics, however a rule spells the old one."""
+    own = {_in_namespace(plugin, name).lstrip("/") for name in names}
+    for rule in plugin["ros"].all("remapping", "argument"):
+        old, _, new = map(str.strip, rule.text.partition(":="))
+        if new and _in_namespace(plugin, old).lstrip("/") in own:
+            return _in_namespace(plugin, new)
+    return ""
 
 
 def frame_id(sensor: Tag) -> str:
@@ -44,15 +53,17 @@ def frame_id(sensor: Tag) -> str:
 def topic(sensor: Tag) -> str:
     """Return the topic of a sensor that has one, or nothing."""
     plugin = plugin_of(sensor)
-    remapped = next(iter(_remappings(plugin).values()), "")
-    classic = _in_namespace(plugin, remapped or _first(plugin, "topicName", "bumperTopicName"))
+    default = _DEFAULT_TOPICS.get(read_plugin(plugin.element).kind, "")
+    name = _first(plugin, "topicName", "bumperTopicName") or default
+    classic = _remapped(plugin, "~/out", "wrench", name, default) or _in_namespace(plugin, name)
     return classic or _first(sensor, "topic") or _first(sensor["contact"], "topic")
 
 
 def camera_topics(sensor: Tag, camera: Tag, images: Collection[str], eye: str) -> dict[str, str]:
     """Return the topics of a `Camera` with those images. `eye` names one of several."""
     if not (plugin := plugin_of(sensor)):
-        base, info = _first(sensor, "topic"), _first(camera, "camera_info_topic")
+        base = _first(sensor, "topic")
+        info = _first(camera, "camera_info_topic") or _first(sensor, "camera_info_topic")
         both = len(images) > 1 and bool(base)
         folder = base if both else base.rpartition("/")[0]
         return {
@@ -62,11 +73,10 @@ def camera_topics(sensor: Tag, camera: Tag, images: Collection[str], eye: str) -
             "points_topic": f"{base}/points" if base and "depth" in images else "",
         }
     prefix = _first(plugin, "camera_name", "cameraName") or sensor.get("name")
-    remappings = _remappings(plugin)
 
     def named(key: str, default: str) -> str:
         name = _joined(prefix, eye, _first(plugin, key) or default)
-        return _in_namespace(plugin, remappings.get(name, remappings.get(f"~/{default}", name)))
+        return _remapped(plugin, name, f"~/{default}") or _in_namespace(plugin, name)
 
     deep = "depth" in images
     return {

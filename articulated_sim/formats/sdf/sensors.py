@@ -45,7 +45,8 @@ def _common(tag: Tag, link: Entry) -> dict[str, Any]:
 
 def _unplaced(tag: Tag) -> dict[str, Any]:
     plugin = plugin_of(tag)
-    given = tag["update_rate"], plugin["updateRate"], plugin["updateRateHZ"]
+    of_ros_1 = () if plugin["ros"] else (plugin["updateRate"], plugin["updateRateHZ"])
+    given = tag["update_rate"], *of_ros_1
     rate = min((rate for x in given if (rate := x.number(0.0)) > 0), default=None)
     name = tag.get("name") or tag.get("type")
     return {"name": name, "rate": rate, "topic": topic(tag), "frame_id": frame_id(tag)}
@@ -86,6 +87,8 @@ def _imu(model: Model, tag: Tag, link: Entry) -> Iterator[Sensor]:
         noise += [*_axis_noises(imu[on], on), *_noise(imu[f"noise/{older}"], on)]
     if imu["orientation_reference_frame/localization"].text not in ("", "ENU"):
         _lacks(tag, "<orientation_reference_frame>")
+    if plugin_of(tag)["initial_orientation_as_reference"].flag():
+        _lacks(tag, "<initial_orientation_as_reference>")
     yield Imu(**_common(tag, link), noise=tuple(noise))
 
 
@@ -125,7 +128,12 @@ def _cameras(model: Model, tag: Tag, link: Entry) -> Iterator[Sensor]:
     images, cameras = _IMAGES[tag.get("type")], list(tag.all("camera")) or [tag["camera"]]
     if images == _DEPTH and plugin_of(tag):
         images = _BOTH  # as Gazebo Classic's plugins publish
+    if stray := ", ".join(f"<{x.element.tag}>" for x in tag.all("horizontal_fov", "image", "clip")):
+        message = f"As in Gazebo, a sensor's {stray} counts only inside its <camera>. Put it there."
+        tag.report.warn("element_misplaced", tag.subject, message)
     for camera in cameras:
+        if (camera["triggered"] or plugin_of(tag)["triggered"]).flag():
+            _lacks(tag, "trigger")
         values = _common(tag, link) | _lens(camera)
         values["frame"] @= Frame.from_matrix(camera["pose"].pose())
         values["frame_id"] = camera["optical_frame_id"].text or values["frame_id"]
@@ -134,6 +142,10 @@ def _cameras(model: Model, tag: Tag, link: Entry) -> Iterator[Sensor]:
         clip = camera["clip"] or camera["depth_camera/clip"]
         on = "depth" if tag.get("type").startswith("depth") else "color"
         values |= camera_topics(tag, camera, images, eye)
+        if "depth" in images:
+            plugin, own = plugin_of(tag), camera["depth_camera/clip"]
+            values["depth_min"] = (plugin["min_depth"] or own["near"]).number(0.0)
+            values["depth_max"] = (plugin["max_depth"] or own["far"]).bound(math.inf)
         yield Camera(
             **values,
             range_min=clip["near"].number(0.1),

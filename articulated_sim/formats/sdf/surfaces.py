@@ -18,7 +18,7 @@ from articulated_sim.model.surfaces import FrictionDirection
 Guides = Callable[[str], tuple[str, Array]]
 
 _OTHER_ENGINES = ("bullet", "torsional", "dart")  # their tags have the same names
-_NO_SLIP = 10.0  # above this, the other shape's friction decides
+NO_SLIP = 10.0  # above this, the other shape's friction decides
 _SOFT = 1e5  # N/m: under a stiffness below this, a robot sinks by a millimetre or more
 _ALL_BITS = 0xFFFF
 
@@ -48,7 +48,7 @@ def read_surface(holders: Sequence[Tag], dialect: Dialect, guides: Guides) -> di
     direction = _direction(holders, across, guides) if across != friction else None
     given = set(_values(holders, (*sources, "mu2"), math.inf)) | {friction}
     unused = given - {friction, static, across if direction else friction}
-    if unused and min(given) < _NO_SLIP:
+    if unused and min(given) < NO_SLIP:
         listed = ", ".join(f"{value:g}" for value in (friction, *sorted(unused)))
         message = f"It gives the frictions {listed}. The first holds, in all directions."
         holders[0].report.warn("friction_simplified", holders[0].subject, message)

@@ -91,13 +91,17 @@ class GazeboTags:
                     lost = f"The sensor {sensor.get('name')!r} is left out. {message}"
                     self._report.warn("sensor_ignored", name, lost)
             model = with_addons(_joined(model, contents), contents.addons)
-            if (shy := scope.tag["self_collide"]).text and not shy.flag():
-                chosen = {
-                    name for name in self._links if self._settings(name).get("self_collision")
-                }
-                links = [replace(x, self_collision=x.name in chosen) for x in model.links]
-                model = model.replace(links=links)
+            if scope.tag["self_collide"].text:
+                model = self.with_self_collision(model)
             return with_contact(self._frozen(model) if scope.static else model, contents.masks)
+
+    def with_self_collision(self, model: Model) -> Model:
+        """Return the model under Gazebo's rule: only links that ask to collide with the rest."""
+        if Tag(self._whole, self._name, self._report)["self_collide"].flag():
+            return model
+        chosen = {name for name in self._links if self._settings(name).get("self_collision")}
+        links = [replace(link, self_collision=link.name in chosen) for link in model.links]
+        return model.replace(links=links)
 
     def _frames(self, model: Model, scope: Scope) -> list[Entry]:
         """Tell the scope of the URDF's links and joints, as they lie with every joint at 0."""

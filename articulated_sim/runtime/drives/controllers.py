@@ -42,6 +42,7 @@ def _limiter(keys: Keys, part: str) -> Limiter:
 
 def _shared(keys: Keys, command: str, odometry: str) -> dict[str, Any]:
     keys.accept("velocity_rolling_window_size", "position_feedback", "wheels_per_side")
+    keys.accept_if("tf_frame_prefix_enable", False)
     stamped = keys.flag("use_stamped_vel", default=True)
     spec = OdometrySpec(
         topic=f"~/{odometry}",
@@ -83,6 +84,8 @@ def _diff_drive(keys: Keys, measures: Measures) -> DriveSpec:
 
 def _mecanum_drive(keys: Keys, measures: Measures) -> DriveSpec:
     corners = "front_left", "front_right", "rear_left", "rear_right"
+    if keys.texts("front_left_wheel_name"):
+        return _husarion_mecanum([keys.text(f"{x}_wheel_name") for x in corners], keys)
     wheels = [keys.text(f"{corner}_wheel_command_joint_name") for corner in corners]
     radius = keys.size("kinematics.wheels_radius", default=measures.radius(wheels[0]))
     lever = sum(way(wheels[0]) - way(wheels[3]) for way in (measures.ahead, measures.left)) / 2
@@ -91,6 +94,19 @@ def _mecanum_drive(keys: Keys, measures: Measures) -> DriveSpec:
         mecanum(wheels, length(radius, "wheels_radius"), length(lever, "wheelbase")),
         timeout=keys.size("reference_timeout", default=0.0) or None,
         **_shared(keys, "reference", "odometry"),
+    )
+
+
+def _husarion_mecanum(wheels: list[str], keys: Keys) -> DriveSpec:
+    """Husarion's controller has the stock one's type, and a differential one's topics."""
+    radius, wheelbase, track = (
+        length(keys.size(key, default=0.0), key) * keys.size(f"{key}_multiplier", default=1)
+        for key in ("wheel_radius", "wheel_separation_x", "wheel_separation_y")
+    )
+    return DriveSpec(
+        mecanum(wheels, radius, (wheelbase + track) / 2),
+        timeout=_timeout(keys, "cmd_vel_timeout", 0.5),
+        **_shared(keys, "cmd_vel", "odom"),
     )
 
 

@@ -7,7 +7,8 @@ import math
 import numpy as np
 
 from articulated_sim.errors import InputError
-from articulated_sim.model.rotations import Array
+from articulated_sim.model.joint import Joint
+from articulated_sim.model.rotations import Array, matrix_from_vector
 from articulated_sim.runtime.commands import dof_indices, refuse_huge
 from articulated_sim.runtime.drives.kinematics import Steered
 from articulated_sim.runtime.drives.spec import DriveSpec, Source, Turn
@@ -36,8 +37,9 @@ class Drive:
         self.look_up()
         self.reset()
 
-    def look_up(self) -> None:
-        """Find its joints in the present model."""
+    def look_up(self, base: Joint | None = None) -> None:
+        """Find its joints in the present model, in which the robot floats by the joint `base`."""
+        self._base = base
         self._dofs = dof_indices(self._live.model, self._names)
 
     def reset(self) -> None:
@@ -146,3 +148,16 @@ class Drive:
         allowed = change.clip(-spec.steering_rate * period, spec.steering_rate * period)
         allowed[:count] = change[:count] / max(1.0, (abs(change[:count]) / most).max())
         return np.where(allowed == change, goal, self._sent + allowed)
+
+
+class Slider(Drive):
+    """Sets the velocity of the base itself, which still falls, tilts and meets walls."""
+
+    def _steer(self, period: float) -> None:
+        live, self._busy = self._live, True
+        if self._base and live.sim:
+            first = live.model.dof_index(self._base.dof_names[0])
+            rotation = matrix_from_vector(live.positions[first + 3 : first + 6])
+            own = live.velocities[first : first + 6].reshape(2, 3) @ rotation
+            own[0, :2], own[1, 2] = self._wanted[:2], self._wanted[2]
+            live.sim.velocities[first : first + 6] = (own @ rotation.T).ravel()

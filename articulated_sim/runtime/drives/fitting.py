@@ -20,7 +20,7 @@ from articulated_sim.model.model import Model
 from articulated_sim.model.poses import start_poses
 from articulated_sim.model.rotations import matrix_from_vector
 from articulated_sim.model.shapes import Shape, Sphere
-from articulated_sim.model.wheels import Axle, axles
+from articulated_sim.model.wheels import Axle, axles, wheels
 from articulated_sim.runtime.drives.kinematics import Steered
 from articulated_sim.runtime.drives.spec import DriveSpec
 
@@ -43,18 +43,23 @@ def fitted(model: Model, drives: Iterable[DriveSpec]) -> Model:
             message = "A steering axis points down. Its angle is negated, so that left is left."
             note = Finding("steering_reversed", Severity.WARNING, model.name, message)
             model = model.replace(notes=[*model.notes, note])
-        if drive.kinematics.sideways:
+        if not drive.kinematics.wheels:
+            idle = (wheel.joint.name for wheel in wheels(model))
+            model = model.with_dofs({x: replace(model.dof(x), passive=True) for x in idle})
+        elif drive.kinematics.sideways:
             model = _with_rollers(model, drive)
     return model
 
 
 def _with_rollers(model: Model, drive: DriveSpec) -> Model:
-    """Give rollers to mecanum wheels that have none, which Gazebo fakes by a one-way friction."""
+    """Give rollers to mecanum wheels that have neither those nor a one-way friction."""
     hinges = {axle.joint.name: axle for axle in axles(model)}
     speeds, _ = drive.kinematics.joints(np.array([0.0, 1.0, 0.0]))
     own = set(model.link_names)
     for name, sideways in zip(drive.kinematics.wheels, speeds, strict=True):
-        if not (wheel := hinges[name]).rollers and wheel.radius > 0:
+        wheel = hinges[name]
+        slides = any(x.friction_direction for x in model.link(str(wheel.joint.child)).collisions)
+        if not (wheel.rollers or slides) and wheel.radius > 0:
             parts = list(_rollers(model, wheel, math.copysign(1, sideways)))
             message = f"This mecanum wheel has no rollers, so it is given {_ROLLERS}."
             notes = [*model.notes, Finding("rollers_assumed", Severity.INFO, name, message)]

@@ -35,7 +35,7 @@ class Fixed:
 
     def __init__(self, wheels: Sequence[str], rates: ArrayLike) -> None:
         self.wheels, self.rates = tuple(wheels), np.array(rates, float)
-        self.sideways = bool(self.rates[:, 1].any())
+        self.sideways = bool(self.rates[:, 1].any()) or not self.wheels
         self._inverse = np.linalg.pinv(self.rates)
 
     def joints(self, twist: Array) -> tuple[Array, Array | None]:
@@ -43,6 +43,9 @@ class Fixed:
 
     def twist(self, speeds: Array, angles: Array) -> Array:
         return self._inverse @ speeds
+
+
+WHEELLESS = Fixed((), np.zeros((0, 3)))  # a base that slides as it is told
 
 
 def differential(

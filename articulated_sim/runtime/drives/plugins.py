@@ -4,11 +4,18 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import Any
 
 from articulated_sim.model.model import Model
 from articulated_sim.model.plugins import Plugin
-from articulated_sim.runtime.drives.kinematics import Steered, Wheel, differential, mecanum
+from articulated_sim.runtime.drives.kinematics import (
+    WHEELLESS,
+    Steered,
+    Wheel,
+    differential,
+    mecanum,
+)
 from articulated_sim.runtime.drives.spec import (
     DriveSpec,
     Limiter,
@@ -21,13 +28,15 @@ from articulated_sim.runtime.drives.spec import (
 )
 from articulated_sim.runtime.keys import Keys
 
+_UNKNOWN = 1e12  # Classic's variance for the axes out of the plane
+
 
 class _Reader:
     """Reads one plugin, whose joints have `prefix` before their names in `model`."""
 
     def __init__(self, keys: Keys, model: Model, prefix: str) -> None:
         self.keys, self.measures, self._prefix = keys, Measures(model), prefix
-        self._ros_1 = not all(key.islower() for key in keys.unread)  # it writes leftJoint
+        self._ros_1 = any("Joint" in key for key in keys.unread)
 
     def joints(self, *names: str) -> list[str]:
         return [self._prefix + joint for joint in self.keys.texts(*names, required=True)]
@@ -55,6 +64,7 @@ class _Reader:
         )
         odometry = OdometrySpec(
             topic=keys.text("odom_topic", default="odom").lstrip("/"),
+            named=bool(keys.texts("odom_topic")),
             frame=keys.text("frame_id", default="odom"),
             base_frame=keys.text("child_frame_id", default=""),
             rate=keys.size("odom_publish_frequency", default=50.0),
@@ -66,23 +76,29 @@ class _Reader:
         lower = self.keys.number(f"min_{part}_{what}", f"min_{what}", default=-math.inf)
         return lower, self.keys.number(f"max_{part}_{what}", f"max_{what}", default=math.inf)
 
-    def classic(self, radius: float, tf_key: str = "publish_odom_tf") -> dict[str, Any]:
-        """Return what the Classic plugins share, whose accelerations are at a `radius` [m]."""
-        keys = self.keys
+    def classic(
+        self, radius: float, tf_key: str = "publish_odom_tf", *, publishes: bool = False
+    ) -> dict[str, Any]:
+        """Return what the Classic plugins share, whose accelerations are at a `radius` [m].
+
+        Unless it is told, one for ROS 2 has odometry only if it `publishes`.
+        """
+        keys, publishes = self.keys, publishes or self._ros_1
         keys.accept("always_on", "ros_debug_level", "legacy_mode", "num_wheel_pairs")
         keys.accept("publish_wheel_tf", "publish_wheel_joint_state")
-        x, y, yaw = (keys.number(f"covariance_{axis}", default=0.0) for axis in ("x", "y", "yaw"))
+        x, y = (keys.number(f"covariance_{axis}", default=1e-5) for axis in "xy")
+        covariance = x, y, *[_UNKNOWN] * 3, keys.number("covariance_yaw", default=1e-3)
         topic = keys.text("odometry_topic", default="odom")
         by_wheels = keys.text("odometry_source", default="world") in ("encoder", "0")
         odometry = OdometrySpec(
-            topic=topic if keys.flag("publish_odom", default=self._ros_1) else "",
+            topic=topic if keys.flag("publish_odom", default=publishes) else "",
             frame=keys.text("odometry_frame", default="odom"),
             base_frame=keys.text("robot_base_frame", default=""),
-            tf=keys.flag(tf_key, "broadcast_tf", "publish_tf", default=self._ros_1),
+            tf=keys.flag(tf_key, "broadcast_tf", "publish_tf", default=publishes),
             rate=keys.size("update_rate", default=100.0),
             source=Source.WHEELS if by_wheels else Source.WORLD,
-            pose_covariance=(x, y, 0.0, 0.0, 0.0, yaw),
-            twist_covariance=(x, y, 0.0, 0.0, 0.0, yaw),
+            pose_covariance=covariance,
+            twist_covariance=covariance,
         )
         speeding = keys.size("max_wheel_acceleration", "wheel_acceleration", default=math.inf)
         slowing = keys.size("max_wheel_deceleration", "wheel_deceleration", default=speeding)
@@ -185,6 +201,13 @@ def _classic_tricycle(read: _Reader) -> DriveSpec:
     )
 
 
+def _classic_planar_move(read: _Reader) -> DriveSpec:
+    shared = read.classic(1.0, publishes=True)
+    rate = read.keys.size("publish_rate", "odometry_rate", default=20.0)
+    shared["odometry"] = replace(shared["odometry"], rate=rate, source=Source.WORLD)
+    return DriveSpec(WHEELLESS, **shared)
+
+
 Readers = dict[str, Callable[[_Reader], DriveSpec]]
 _NEW: Readers = {
     "diffdrive": _diff_drive,
@@ -196,6 +219,7 @@ _CLASSIC: Readers = {
     "skidsteerdrive": _classic_skid_steer,
     "ackermanndrive": _classic_ackermann,
     "tricycledrive": _classic_tricycle,
+    "planarmove": _classic_planar_move,
 }
 
 

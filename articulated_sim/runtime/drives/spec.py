@@ -53,16 +53,20 @@ class Source(Enum):
     WHEELS = auto()
     COMMANDS = auto()
     WORLD = auto()
+    PLANE = auto()  # the same, with no height
+    LINK = auto()  # the true motion of any link, with its twist in the world's axes
 
 
 @dataclass(frozen=True, kw_only=True)
 class OdometrySpec:
     """Its `topic` or "" for none, its frames, whether TF has it too, and its `rate` [Hz].
 
-    An empty `base_frame` is the robot's base. Covariances are diagonals.
+    An empty `base_frame` is the robot's base. Covariances are diagonals. A topic is `named` if
+    the file gives its name.
     """
 
     topic: str = "odom"
+    named: bool = False
     frame: str = "odom"
     base_frame: str = ""
     tf: bool = True

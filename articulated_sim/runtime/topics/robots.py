@@ -18,15 +18,18 @@ from articulated_sim.runtime.commands import dof_indices
 from articulated_sim.runtime.drives.found import found_drive
 from articulated_sim.runtime.drives.spec import DriveSpec
 from articulated_sim.runtime.robot import Naming, Robot, unread
+from articulated_sim.runtime.sensor_topics import ros_name
 from articulated_sim.runtime.topics.controllers.manager import Manager
 from articulated_sim.runtime.topics.frames import ODOMETRY, Frames, TrueMotion, odometry_fields
 from articulated_sim.runtime.topics.inputs import Inputs
 from articulated_sim.runtime.topics.messages import Fields, Topic, full_name
+from articulated_sim.runtime.topics.odometry import Names, offer_odometry
 from articulated_sim.runtime.topics.offers import Host, Moment, Offers
 from articulated_sim.runtime.topics.twists import Twists, refuse, twist_topic
 from articulated_sim.runtime.topics.wrenches import offer_wrenches
 
 DESCRIPTION = Topic("robot_description", "std_msgs/msg/String", depth=1, latched=True)
+_ALWAYS = ("clock", "tf", "tf_static")
 
 
 class RobotTopics:
@@ -71,7 +74,7 @@ class RobotTopics:
                 spec = found_drive(
                     host.live.model, links=robot.links, acceleration=acceleration, **given
                 )
-                return [Twists(host, spec, "", robot.topic)]
+                return [Twists(host, spec, "", Names(robot.topic))]
         except InputError as error:
             self._refusal = str(error)
         if any(given.values()):
@@ -82,7 +85,15 @@ class RobotTopics:
         robot = self._robot
         if robot.routes.find(naming.topic(spec.topic)).type.endswith("/TwistStamped"):
             spec = replace(spec, stamped=True)
-        return Twists(self._host, spec, robot.prefix, partial(robot.routed, naming=naming), prefix)
+        return Twists(self._host, spec, robot.prefix, self._names(naming, prefix))
+
+    def _names(self, naming: Naming, prefix: str) -> Names:
+        tf = self._robot.tf_topic(Naming() if prefix else naming)
+        return Names(partial(self._robot.routed, naming=naming), tf, prefix)
+
+    def _is_free(self, name: str, offers: Offers) -> bool:
+        full = partial(full_name, namespace=self._host.namespace)
+        return all(full(topic.name) != full(name) for topic in offers.outputs())
 
     def offer(self, offers: Offers) -> None:
         """Add its topics, for the present model."""
@@ -91,12 +102,16 @@ class RobotTopics:
         by_odometry = self._manager.drives or any(x.drive.spec.odometry for x in self._drives)
         self._offer_joint_states(offers)
         if settings.publish_tf:
-            frames.offer_tf(offers, Moment(host.live, 0), with_base=not by_odometry)
+            carried = by_odometry or any(x.spec.tf for x in robot.plugins.odometers)
+            frames.offer_tf(offers, Moment(host.live, 0), with_base=not carried)
+        for spec, naming, prefix in robot.plugins.odometers:
+            offer_odometry(offers, host, frames, spec, self._names(naming, prefix))
         if frames.base:
             layout = partial(odometry_fields, (frames.name(None), frames.name(frames.top)))
             motion = TrueMotion(frames.model, frames.base)
             for name in ("ground_truth",) if by_odometry else ("odom", "ground_truth"):
-                offers.publish_doubles(Topic(robot.topic(name), ODOMETRY), layout, motion.values)
+                if self._is_free((topic := Topic(robot.topic(name), ODOMETRY)).name, offers):
+                    offers.publish_doubles(topic, layout, motion.values)
         offer_wrenches(offers, host, frames)
         if self.description:
             topic = replace(DESCRIPTION, name=robot.topic(DESCRIPTION.name))
@@ -115,7 +130,7 @@ class RobotTopics:
         there = {(full(x.name), kind) for x in offers.topics() for kind in (x.type, x.other_type)}
         for route in robot.routes.entries:
             name = full(robot.topic(route.ros))
-            if (name, route.type) not in there and route.ros.lstrip("/") not in ("clock", "tf"):
+            if (name, route.type) not in there and route.ros.lstrip("/") not in _ALWAYS:
                 message = f"Nothing here has this topic of ros_gz_bridge, as a {route.type}."
                 offers.findings.append(Finding("topic_unused", Severity.WARNING, name, message))
             else:
@@ -140,5 +155,6 @@ class RobotTopics:
         def values(_: Moment) -> Array:
             return np.concatenate([live.positions[dofs], live.velocities[dofs], live.efforts[dofs]])
 
-        topic = Topic(robot.routed("joint_states"), "sensor_msgs/msg/JointState")
-        offers.publish_doubles(topic, layout, values)
+        for name in map(robot.routed, ["joint_states", *robot.plugins.joint_states]):
+            if self._is_free(name := ros_name(name), offers):
+                offers.publish_doubles(Topic(name, "sensor_msgs/msg/JointState"), layout, values)

@@ -100,6 +100,8 @@ def every_sensor():
 
 def test_stored_sensors_keep_their_meaning():
     assert asim.load(HERE / "version_2_sensors.json").sensors == every_sensor()
+    camera = asim.Camera("camera", "a", depth_min=0.5, depth_max=3)
+    assert asim.load(HERE / "version_2_depth.json").sensors == (camera,)
 
 
 def keys(value):

@@ -152,7 +152,7 @@ def test_classic_remappings_and_namespaces_name_the_topics():
 def test_what_is_not_honoured_is_named_once():
     text = base("differential", DIFF, f"{SIDES} max_jerk=3").replace(
         b"</gazebo></robot>",
-        b'<plugin filename="libwind.so"/><plugin filename="libgazebo_ros_p3d.so"/>'
+        b'<plugin filename="libwind.so"/><plugin filename="libgazebo_ros_state.so"/>'
         b'<plugin filename="gz-sim-joint-state-publisher-system"/>'
         b'<plugin filename="gz-sim-diff-drive-system"><left_joint>lr</left_joint>'
         b"<right_joint>rr</right_joint></plugin></gazebo></robot>",
@@ -161,11 +161,11 @@ def test_what_is_not_honoured_is_named_once():
     warnings = (
         x for x in (*robot.live.plant.findings, *robot.endpoint.findings) if x.severity != "info"
     )
-    wind, jerk, broken, p3d = (finding.message for finding in warnings)
+    wind, jerk, broken, idle = (finding.message for finding in warnings)
     assert "libwind.so" in wind
     assert jerk == "These settings have no effect: max_jerk."
     assert "no joint named 'lr'" in broken
-    assert p3d == "These plugins are not run: libgazebo_ros_p3d.so."
+    assert idle == "These plugins are not run: libgazebo_ros_state.so."
 
 
 @pytest.mark.parametrize("suffix", [".json", ".urdf", ".glb", ".usda"])

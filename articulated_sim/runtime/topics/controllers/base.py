@@ -14,6 +14,7 @@ from articulated_sim.runtime.robot import Robot
 from articulated_sim.runtime.topics.frames import Frames
 from articulated_sim.runtime.topics.inputs import ARRAY, take_array
 from articulated_sim.runtime.topics.messages import Topic
+from articulated_sim.runtime.topics.odometry import Names
 from articulated_sim.runtime.topics.offers import Host, Offers
 from articulated_sim.runtime.topics.twists import Twists
 
@@ -89,7 +90,8 @@ class Driving(Controller):
         super().__init__(host, robot, name)
         dof_indices(robot.model, list(spec.interfaces))
         self.interfaces = {joint: [mode] for joint, mode in spec.interfaces.items()}
-        self._twists = Twists(host, spec, robot.prefix, self._topic)
+        names = Names(self._topic, robot.tf_topic(robot.plugins.control))
+        self._twists = Twists(host, spec, robot.prefix, names)
 
     def offer(self, offers: Offers, frames: Frames) -> None:
         self._twists.offer(offers, frames, self._check_active)

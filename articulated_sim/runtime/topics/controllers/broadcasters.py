@@ -35,6 +35,10 @@ class _Broadcaster(Controller):
         super().__init__(host, robot, name)
         interface = keys.text(*(f"interface_names.{axis}" for axis in _AXES), default="")
         sensor = keys.text("sensor_name", default=interface.rpartition("/")[0] or None)
+        if keys.flag("use_namespace_as_sensor_name_prefix", default=False):
+            whole = f"{robot.plugins.control.namespace}/{sensor}"
+            sensor = whole if whole in robot.model.sensor_names else sensor
+        keys.accept_if("tf_frame_prefix_enable", False)
         self._sensor: Any = robot.model.sensor(sensor)
         if type(self._sensor) is not kind:
             raise InputError(f"Its sensor {self._sensor.name!r} is no {kind.__name__}. Name one.")

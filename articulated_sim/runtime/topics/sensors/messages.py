@@ -158,22 +158,28 @@ def _points(sensor: Lidar | Camera, form: Form) -> Encode:
     def encode(stamp: int, read: Callable[[], Any]) -> bytes:
         reading, points = read(), np.zeros((height, width), _POINT)
         if isinstance(sensor, Camera):
-            lengths, points["rest"][..., :3] = reading.depth, reading.color[..., ::-1]
+            lengths, points["rest"][..., :3] = _depth(sensor, reading), reading.color[..., ::-1]
         else:
             lengths = reading.ranges.astype(np.float32)
             points["rest"].view("<u2")[..., 0] = np.arange(height)[:, None]
-        points["xyz"] = np.where(lengths < math.inf, lengths, np.nan)[..., None] * rays()
+        points["xyz"] = np.where(np.isfinite(lengths), lengths, np.nan)[..., None] * rays()
         points["xyz"] += pose[:3, 3]
         return template.fill(stamp, points.view("u1"))
 
     return encode
 
 
-def _image(encoding: str, size: int, pixels: Callable[[Any], Any]) -> Callable[..., Encode]:
+def _depth(sensor: Camera, reading: Any) -> Any:
+    """As REP 117 says, what is too near is -inf, and what is too far is inf."""
+    depth = np.where(reading.depth < sensor.depth_min, -math.inf, reading.depth)
+    return np.where(depth > sensor.depth_max, math.inf, depth)
+
+
+def _image(encoding: str, size: int, pixels: Callable[[Camera, Any], Any]) -> Callable[..., Encode]:
     def encoder(sensor: Camera, form: Form) -> Encode:
         shape = {"height": sensor.height, "width": sensor.width, "step": size * sensor.width}
         template = form.with_array({**shape, "encoding": encoding}, "data", "u1")
-        return lambda stamp, read: template.fill(stamp, pixels(read()).view("u1"))
+        return lambda stamp, read: template.fill(stamp, pixels(sensor, read()).view("u1"))
 
     return encoder
 
@@ -205,8 +211,8 @@ MESSAGES: dict[Content, tuple[str, Callable[[Any, Form], Encode]]] = {
     Content.SCAN: ("sensor_msgs/msg/LaserScan", _scan),
     Content.RANGE: ("sensor_msgs/msg/Range", _range),
     Content.POINTS: (CLOUD, _points),
-    Content.COLOR: (IMAGE, _image("rgb8", 3, lambda reading: reading.color)),
-    Content.DEPTH: (IMAGE, _image("32FC1", 4, lambda reading: reading.depth)),
-    Content.LINKS: (IMAGE, _image("32SC1", 4, lambda reading: reading.links)),
+    Content.COLOR: (IMAGE, _image("rgb8", 3, lambda _, reading: reading.color)),
+    Content.DEPTH: (IMAGE, _image("32FC1", 4, _depth)),
+    Content.LINKS: (IMAGE, _image("32SC1", 4, lambda _, reading: reading.links)),
     Content.INFO: ("sensor_msgs/msg/CameraInfo", _info),
 }
