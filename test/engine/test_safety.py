@@ -202,3 +202,27 @@ def test_load_friction_on_every_axis_of_the_delta_only_takes_energy(coefficient)
     assert watch(sim, 1, power)[1].max() <= 1e-9
     assert sim.positions[driven] == approx(sim.targets[driven], abs=1e-3)
     assert sim.loop_error() < 1e-10
+
+
+@pytest.mark.parametrize("dt", [1e-4, 2e-3])
+@pytest.mark.parametrize("depth", [1e-5, 1e-3, 2e-2])
+def test_a_robot_that_starts_in_the_floor_comes_out_and_stands(depth, dt):
+    model = asim.load("quadruped")
+    sim, batch = Simulation(model, dt=dt), asim.Batch(model, worlds=2, dt=dt)
+    sim.positions[2] -= depth
+    batch.positions[0, 2] -= depth
+    for engine in sim, batch:
+        engine.step(round(3 / dt))
+        assert np.all(engine.unconverged_steps == 0)
+        assert np.all(engine.penetration() < 1e-6)
+        assert engine.contact_wrench("ground")[..., 2] == approx(-model.total_mass * G, rel=0.02)
+
+
+def test_being_lifted_out_of_the_floor_costs_a_body_none_of_its_speed():
+    ball = asim.solid_object("ball", asim.Shape(asim.Sphere(0.1), friction=0.0))
+    sim = Simulation(asim.with_ground(ball))
+    sim.positions[2] -= 0.02
+    sim.velocities[[0, 5]] = 0.5, 150  # a turn this fast is audited
+    sim.step(50)
+    assert sim.penetration() < 3e-5
+    assert sim.velocities[[0, 5]] == approx([0.5, 150], rel=1e-6)

@@ -10,6 +10,7 @@ from __future__ import annotations
 
 import math
 
+from articulated_sim.engine.physics.aba import is_set
 from articulated_sim.engine.physics.islands import body_island, find_islands
 from articulated_sim.engine.physics.kinematics import load_bodies, move_bodies, place_bodies
 from articulated_sim.engine.physics.language import (
@@ -97,6 +98,7 @@ def _open_account(w: Workspace, island: int, due: Number) -> None:
     wild = h * minimum(fastest, minimum(w.miss[0], w.island_misses[island])) > _WILD
     w.excesses[island], w.flights[island] = where(wild, math.inf, h * maximum(passive, 0.0)), 0.0
     w.drive_works[island], w.bearing[island] = 0.5 * h * driving, bears
+    w.unparted[island] = math.nan
 
 
 @stage
@@ -136,6 +138,14 @@ def _measure_energies(w: Workspace) -> None:
         w.energies[body_island(w, i)] += Energy(kinetic, -height, mass, momentum.linear)
 
 
+@stage
+def note_heights(w: Workspace, due: Number) -> None:
+    """Before overlaps are parted where `due`, note the potential energy: that lift is free."""
+    _measure_energies(w)
+    for island in range(w.island_count[0]):
+        w.unparted[island] = where(due != 0.0, w.energies[island].potential, math.nan)
+
+
 @inline
 def _scale(work: Number, excess: Number) -> Number:
     """Drives do less work on a slower motion, so solve ``s^2 - 1 + excess = work (s - 1)``."""
@@ -170,11 +180,13 @@ def _rescale(w: Workspace, island: int) -> None:
     excess = w.excesses[island] + 0.5 * energy.mass * dot(due_drift - drift, due_drift + drift)
     kinetic, most = energy.kinetic - 0.5 * dot(drift, energy.momentum), w.zero + _MOST_SCALE
     driving, travel, due = w.zero, w.zero, w.audited[island] != 0.0
+    missed = stirred = w.miss[0] > w.options.tolerance
     for j in range(span.first, span.stop):
         k = w.listed_coordinates[j]
         driving += 0.5 * w.options.dt * w.efforts[k] * w.velocities[k]
         kinetic += 0.5 * w.armature[k] * w.velocities[k] * w.velocities[k]
         travel = maximum(travel, abs(w.positions[k] - w.start_positions[k]))
+        stirred |= w.start_velocities[k] != 0.0
         most = minimum(most, w.max_velocity[k] / abs(w.velocities[k]))
     kinetic = maximum(kinetic, tiny(kinetic))
     if w.options.charts:  # a torque's work in a chart is too rough to add energy by
@@ -185,8 +197,9 @@ def _rescale(w: Workspace, island: int) -> None:
     slack = energy.mass * (0.25 * fall + _ROUND_OFF * dot(due_drift, due_drift))
     finite = (kinetic < math.inf) & (excess < math.inf)
     flung = (travel > _WILD) & (scale < 0.5)  # by a motion that it is not to keep
-    lost = (~finite | flung) & (w.miss[0] > w.options.tolerance)
-    halts = due & (lost | (finite & (scale == 0.0) & (excess + driving > kinetic + slack)))
+    overdrawn = finite & (scale == 0.0) & (excess + driving > kinetic + slack)
+    # A halt from rest would come again in every step, so a sound step from rest stands.
+    halts = due & (((~finite | flung) & missed) | (overdrawn & (stirred | (travel > FAST))))
     due &= finite
     for j in range(span.first, span.stop):
         k, velocity = w.listed_coordinates[j], w.velocities[w.listed_coordinates[j]]
@@ -217,6 +230,8 @@ def balance_energy(w: Workspace) -> None:
     _measure_energies(w)
     for island in range(1, w.island_count[0]):
         if w.options.integrator == MIDPOINT:
-            w.excesses[island] += w.energies[island].kinetic + w.energies[island].potential
+            energy, unparted = w.energies[island], w.unparted[island]
+            potential = where(is_set(unparted), unparted, energy.potential)
+            w.excesses[island] += energy.kinetic + potential
         if anywhere(w.audited[island] != 0.0):
             _rescale(w, island)

@@ -56,4 +56,5 @@ class SolverTables:
     drive_works = table(SCRATCH, "assembly")  # the part that comes of the end's velocity [J]
     bearing = table(SCRATCH, "assembly")  # whether any of its contacts has a force
     flights = table(SCRATCH, "assembly", Vec)  # the momentum that it should end with [kg m/s]
+    unparted = table(SCRATCH, "assembly")  # its potential energy before a parting [J], or NaN
     energies = table(SCRATCH, "assembly", Energy)

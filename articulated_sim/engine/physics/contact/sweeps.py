@@ -17,6 +17,7 @@ from articulated_sim.engine.physics.contact.blocks import (
     exert,
 )
 from articulated_sim.engine.physics.contact.law import SLOP
+from articulated_sim.engine.physics.energy import note_heights
 from articulated_sim.engine.physics.joint_laws import lead
 from articulated_sim.engine.physics.language import (
     anywhere,
@@ -179,4 +180,6 @@ def part_overlaps(w: Workspace) -> None:
     if len(w.rows):
         solve_rows(w, w.options.tolerance)
     accelerate_tree(w)
+    if w.auditing[0]:
+        note_heights(w, where(parted, 1.0, 0.0))
     displace(w, c.accelerations, 1.0)
