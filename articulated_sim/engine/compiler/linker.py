@@ -14,7 +14,7 @@ from collections.abc import Callable, Mapping
 from contextlib import ExitStack
 from functools import cache
 from types import SimpleNamespace
-from typing import Any
+from typing import Any, TypeVar
 
 from articulated_sim.engine.compiler import cache as disk
 from articulated_sim.engine.compiler import cpu
@@ -22,6 +22,8 @@ from articulated_sim.engine.physics.language import Kernel
 from articulated_sim.engine.tables.memory import Memory
 from articulated_sim.engine.tables.workspace import TABLES
 from articulated_sim.engine.target import ONE_WORLD, Target
+
+Record = TypeVar("Record")
 
 _METH_FASTCALL = 0x80
 _LOCK = threading.RLock()
@@ -109,10 +111,16 @@ def _load(kernel: Kernel, target: Target, compiled: disk.Entry) -> None:
     _LOADED[kernel, target] = compiled.calls
 
 
+def _for_ever(record: Record) -> Record:
+    """Never free what machine code points to: on exit, a simulation may outlive this module."""
+    ctypes.pythonapi.Py_IncRef(ctypes.py_object(record))
+    return record
+
+
 @cache
 def _cell(name: str, target: Target) -> ctypes.c_void_p:
     """Return the pointer through which a stage is called. It is null until that is loaded."""
-    cell = ctypes.c_void_p()
+    cell = _for_ever(ctypes.c_void_p())
     cpu.define(f"{name}.{target}.cell", ctypes.addressof(cell))
     return cell
 
@@ -120,7 +128,7 @@ def _cell(name: str, target: Target) -> ctypes.c_void_p:
 @cache
 def _method(kernel: Kernel, target: Target) -> _Method:
     code = cpu.address_of(f"{kernel.name}.{target}.python")
-    return _Method(kernel.name.encode(), code, _METH_FASTCALL)
+    return _for_ever(_Method(kernel.name.encode(), code, _METH_FASTCALL))
 
 
 def _show_progress(stack: ExitStack, bar: Any, done: int, total: int) -> Any:

@@ -1,5 +1,9 @@
 """Which stages a model compiles."""
 
+import os
+import subprocess
+import sys
+
 import pytest
 from collision_rig import Rig
 
@@ -109,3 +113,18 @@ def test_no_step_links_anything_after_compile(linked, name):
     sim.link_wrenches[-1, 2] = 0.1
     sim.step(), sim.step(100), sim.link_poses()
     assert not linked
+
+
+def test_a_step_outlives_the_linker_as_it_must_while_python_exits():
+    script = """
+import gc, articulated_sim as asim
+from articulated_sim.engine.compiler import linker
+sim = asim.Simulation(asim.load("arm"))
+sim.step()
+vars(linker).clear()
+gc.collect()
+sim.step()
+print(sim.time)
+"""
+    environment = os.environ | {"PYTHONMALLOC": "debug"}  # which overwrites what is freed
+    assert float(subprocess.check_output([sys.executable, "-c", script], env=environment)) == 0.002
