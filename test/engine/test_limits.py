@@ -16,7 +16,20 @@ from engine.rigs import (
 from numpy.testing import assert_allclose
 from pytest import approx
 
-from articulated_sim import Drive, Friction, Limit, Simulation
+from articulated_sim import (
+    Batch,
+    Dof,
+    Drive,
+    Friction,
+    Inertia,
+    Joint,
+    Limit,
+    Link,
+    Mimic,
+    Model,
+    Simulation,
+    load,
+)
 
 
 @pytest.mark.parametrize("sign", [1, -1])
@@ -162,3 +175,52 @@ def test_hitting_limits_keeps_a_floating_trees_linear_momentum(seed):
     run(sim, 0.5)
     assert sim.energy() < 0.99 * energy
     assert_allclose(sim.momentum(), before, rtol=0, atol=2 * sim.dt * abs(before).max())
+
+
+@pytest.mark.parametrize("name", ["quadruped", "grasp", "delta"])
+def test_joints_written_far_past_their_limits_are_put_on_them_and_go_on(name):
+    model = load(name)
+    sim, batch, untouched = Simulation(model), Batch(model, worlds=2), Simulation(model)
+    lower, upper = sim.parameters.lower, sim.parameters.upper
+    ranged = np.isfinite(upper - lower) & (lower < upper)
+    sim.positions[ranged] = batch.positions[0, ranged] = (upper + 0.3 * (upper - lower))[ranged]
+    for engine in sim, batch, untouched:
+        engine.step(300)
+        assert (engine.positions <= upper + 1e-9).all()
+        assert np.all(engine.unconverged_steps <= 3)
+    assert_allclose(batch.positions[1], untouched.positions, atol=1e-8)
+
+
+def test_a_follower_that_is_past_its_limit_comes_back_to_its_leader_without_a_kick():
+    def finger(name, most):
+        dof = Dof(limit=Limit(0, most), max_velocity=0.1)
+        return Joint(name, "prismatic", None, name, axis=(1, 0, 0), dofs=dof)
+
+    links = [Link(name, inertia=Inertia(1.0, moments=(1, 1, 1))) for name in "ab"]
+    joints = [finger("a", 0.5), finger("b", 0.6)]
+    sim = Simulation(Model("m", links, joints, couplings=[Mimic("b", "a")]))
+    sim.positions[:] = 0.8
+    sim.step()
+    assert sim.converged
+    assert [*sim.positions, *sim.velocities] == approx([0.5, 0.5, 0, 0], abs=1e-9)
+
+
+def test_slopes_past_a_limit_are_those_of_the_step_and_change_nothing():
+    sim = Simulation(slider(limit=Limit(-0.5, 0.5)))
+    sim.positions[0], sim.velocities[0] = 0.7, -1.0
+    assert_allclose(sim.linearize()[0][:, 0], 0, atol=1e-12)
+    assert sim.positions[0] == 0.7
+
+
+def test_a_kinematic_link_that_starts_out_of_reach_is_brought_within_it():
+    links = [Link("rod", inertia=Inertia(1.0, moments=(1, 1, 1))), Link("hand", kinematic=True)]
+    slide = Dof(position=0.3, limit=Limit(0.2, 1.0))
+    joints = [
+        Joint("slide", "prismatic", None, "rod", axis=(1, 0, 0), dofs=slide),
+        Joint("grip", "fixed", "hand", "rod", closes_loop=True),
+    ]
+    sim = Simulation(Model("m", links, joints))
+    assert "kinematic" in next(x.message for x in sim.findings if x.code == "loop_open")
+    sim.step(10)
+    assert sim.unconverged_steps == 0
+    assert [sim.link_pose(x)[0, 3] for x in ("rod", "hand")] == approx([0.2, 0.2])

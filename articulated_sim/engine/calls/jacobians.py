@@ -10,6 +10,7 @@ from articulated_sim.engine.physics.language import (
     Integers,
     Matrix,
     Vector,
+    anywhere,
     companion,
     entry,
     floats,
@@ -20,7 +21,7 @@ from articulated_sim.engine.physics.language import (
 )
 from articulated_sim.engine.physics.slopes import convert_rotations, follow_axes
 from articulated_sim.engine.physics.spatial import power
-from articulated_sim.engine.physics.step import refusal, take_step
+from articulated_sim.engine.physics.step import is_past_limits, refusal, take_step
 from articulated_sim.engine.physics.tree_step import (
     BY_INPUT,
     BY_INVERSE_MASS,
@@ -68,12 +69,13 @@ def _seed(w: Workspace, seeds: Integers, first: int, count: int, slope: float) -
         numbers[start + lane] = slope
 
 
-@inline
-def _is_pushed(w: Workspace) -> bool:
+@stage
+def _is_disturbed(w: Workspace) -> bool:
+    """Return whether a link is pushed, or a joint was put past its limits."""
     total = 0.0
     for j in range(len(w.links) if w.options.link_wrenches else 0):
         total += power(w.link_wrenches[j], w.link_wrenches[j])
-    return total != 0.0
+    return total != 0.0 or anywhere(is_past_limits(w))
 
 
 @inline
@@ -123,7 +125,7 @@ def differentiate(
     if status != DONE:
         return status
     _load(w, laws)
-    if not len(w.rows) and work & IN_CLOSED_FORM and not _is_pushed(companion(w)):
+    if not len(w.rows) and work & IN_CLOSED_FORM and not _is_disturbed(companion(w)):
         _load(w, variables)
         if _differentiate_tree(w, chain, room, seeds, readings, out):
             return DONE

@@ -177,6 +177,8 @@ def _varies(code: Code, x: Any) -> Any:
 
 @_means(language.packed)
 def _packed(code: Code, w: Tables) -> Tables:
+    if w.alone:
+        raise TypeError("a companion can be packed only inside a stage that is called with it")
     return Tables(packed=code.target.lanes == 1 and not code.program)
 
 

@@ -28,7 +28,7 @@ from articulated_sim.engine.physics.spatial import (
     transpose,
     vec_at,
 )
-from articulated_sim.engine.tables.records import CURVED, FROZEN, TREE, Number, Vec
+from articulated_sim.engine.tables.records import CURVED, FROZEN, MOVED, TREE, Number, Vec
 from articulated_sim.engine.tables.workspace import Workspace
 
 
@@ -37,7 +37,8 @@ def largest(c: Workspace, table: Number) -> Number:
     """Return the largest size in a table of the coordinates that are the tree's own."""
     size = c.zero
     for k in range(len(table)):
-        size = maximum(size, where(c.roles[k] == TREE, abs(table[k]), 0.0))
+        own = (c.roles[k] == TREE) | (c.roles[k] == MOVED)
+        size = maximum(size, where(own, abs(table[k]), 0.0))
     return per_world(c, size)
 
 

@@ -13,7 +13,7 @@ from articulated_sim.engine.physics.contact.sweeps import part_overlaps
 from articulated_sim.engine.physics.energy import balance_energy
 from articulated_sim.engine.physics.integrators import euler, midpoint, rk4, solve_instant
 from articulated_sim.engine.physics.islands import is_crowded
-from articulated_sim.engine.physics.joint_laws import within_limits
+from articulated_sim.engine.physics.joint_laws import is_locked, within_limits
 from articulated_sim.engine.physics.lanes import excuse, keep_memory, undo
 from articulated_sim.engine.physics.language import (
     anywhere,
@@ -38,11 +38,13 @@ from articulated_sim.engine.tables.records import (
     EULER,
     FASTEST,
     MIDPOINT,
+    MOVED,
     NOT_FINITE,
     OVERLOADED,
     RETUNED,
     STATUSES,
     TREE,
+    Number,
 )
 from articulated_sim.engine.tables.workspace import PARAMETERS, Workspace
 
@@ -78,6 +80,40 @@ def begin_step(w: Workspace) -> None:
 
 
 @inline
+def _limited(c: Workspace, k: int) -> Number:
+    """Return a position within its limits. A loop joint's is only a hint of which turn it is on."""
+    position, limited = c.positions[k], (c.roles[k] == TREE) | (c.roles[k] == CURVED)
+    return where(limited, within_limits(c, k, position), position)
+
+
+@inline
+def is_past_limits(w: Workspace) -> Number:
+    """Return whether a joint is outside its hard limits, where no step would have left it."""
+    c = packed(w)
+    past = c.zero
+    for k in range(len(c.positions)):
+        ranged = (c.lower[k] < c.upper[k]) | ((c.lower[k] == c.upper[k]) & (c.roles[k] == TREE))
+        past = maximum(past, where(ranged, abs(_limited(c, k) - c.positions[k]), 0.0))
+    return per_world(c, past) > w.options.tolerance
+
+
+@stage
+def _enter_limits(w: Workspace, due: Number) -> None:
+    """Where `due`, start the step on the limits, so that the audit does not count that move."""
+    c = packed(w)
+    keep_memory(w)
+    for k in range(len(c.positions)):
+        c.positions[k] = _limited(c, k)
+        c.friction_limit_set[k] = where(is_locked(c, k) | (c.roles[k] == MOVED), 2.0, 1.0)
+    if len(w.rows):
+        project(w)
+        copy(c.start_velocities, c.velocities)  # the step's audited solve will correct those
+        observe(w)
+    excuse(w, where(w.residual[0] <= w.options.tolerance, due, 0.0))  # unless a loop forbids it
+    _note_start(c)
+
+
+@inline
 def _diverged(w: Workspace) -> bool:
     """Send each world that has run away, now or before, back to the step's start, and mark it."""
     c = packed(w)
@@ -102,6 +138,9 @@ def take_step(w: Workspace) -> int:
     """Step once. A world that diverges, or has an overloaded joint, stays as it was."""
     c, integrator, status = packed(w), w.options.integrator, DONE
     begin_step(w)
+    past = is_past_limits(w)
+    if anywhere(past):
+        _enter_limits(w, where(past, 1.0, 0.0))
     if w.options.loads and anywhere(w.age[0] == 0.0):
         due = where(w.age[0] == 0.0, 1.0, 0.0)
         keep_memory(w)
@@ -123,9 +162,7 @@ def take_step(w: Workspace) -> int:
         if len(w.contacts):
             part_overlaps(w)
         for k in range(len(c.positions)):
-            # A loop joint's angle is only a hint here, of the turn in which to measure it.
-            position, limited = c.positions[k], (c.roles[k] == TREE) | (c.roles[k] == CURVED)
-            c.positions[k] = where(limited, within_limits(c, k, position), position)
+            c.positions[k] = _limited(c, k)
         if len(w.relative_poses):
             project(w)
             w.leeway[0] -= w.options.dt * largest(c, c.velocities)

@@ -156,6 +156,9 @@ class Dense:
 
     def _step(self) -> int:
         m, table, h = self._memory, self._table, self._memory.option("dt")
+        hard = table("limit_stiffness") + table("limit_damping") == 0
+        hard &= table("lower") <= table("upper")
+        table("positions")[hard] = table("positions").clip(table("lower"), table("upper"))[hard]
         if m.option("loads") and not m.age[0]:
             self._solve(), self._solve()  # loads lag by a step, so the first needs some
         solution, chart, u = self._solve()

@@ -9,7 +9,7 @@ import numpy as np
 from articulated_sim.engine.build.constraints import Tie
 from articulated_sim.engine.inputs import Mask
 from articulated_sim.engine.tables.pursuit import POSITIONS, pursuit
-from articulated_sim.engine.tables.records import FROZEN, MOVED
+from articulated_sim.engine.tables.records import FROZEN, LINEAR, MOVED
 from articulated_sim.engine.worlds.linearisation import hard_rows, is_row, misfit, widest_gap
 from articulated_sim.engine.worlds.world import World
 from articulated_sim.errors import InputError, ModelError
@@ -162,6 +162,24 @@ def settle(
     return gap
 
 
+def _past_limits(world: World) -> Mask:
+    names = "lower", "upper", "limit_stiffness", "limit_damping"
+    (lower, upper, *softness), positions = map(world.table, names), world.positions
+    past = np.maximum(lower - positions, positions - upper) > WIDEST_MISFIT
+    return past & (lower < upper) & (sum(softness) == 0) & (world.table("roles") != LINEAR)
+
+
+def _fetch_kinematic_links(world: World) -> bool:
+    """Put the joints within their limits if moving only kinematic links then closes the loops."""
+    closed, moved = world.positions.copy(), world.table("roles") == MOVED
+    allowed = closed.clip(world.table("lower"), world.table("upper"))
+    goals = _goals(world, ~is_row(world), np.where(_past_limits(world), allowed, closed))
+    if moved.any() and _jump(world, np.where(moved, np.nan, goals), 200) <= world.closure:
+        return True
+    world.positions[:] = closed
+    return False
+
+
 def settle_start(world: World) -> list[Finding]:
     """Close the loops and ties of a new world, and say what that took."""
     model, wanted = world.model, world.velocities.copy()
@@ -183,6 +201,12 @@ def settle_start(world: World) -> list[Finding]:
         found["loop_open"] = (
             f"Its loops start {opening:.3g} m open, and joints are moved to close them. "
             "Give start positions that close them."
+        )
+    past = [repr(world.layout.coordinates.names[k]) for k in np.flatnonzero(_past_limits(world))]
+    if past and world.layout.looped and _fetch_kinematic_links(world):
+        found["loop_open"] = (
+            f"Its loops would close only with {', '.join(past)} past a limit, so its kinematic "
+            "links are moved to close them. Start those within reach."
         )
     if gap > exact:
         world.closure = max(world.closure, 10 * gap)

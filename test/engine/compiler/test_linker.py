@@ -101,7 +101,8 @@ def test_only_the_kinds_of_pair_that_can_touch_are_compiled(linked, solids, stag
 def test_an_arm_compiles_nothing_for_contacts_loops_or_other_integrators(linked):
     asim.Simulation(asim.load("arm")).compile()
     assert "midpoint" in linked
-    assert linked.isdisjoint({"find_contacts", "newton_island", "project", "euler", "_turn_ball"})
+    others = {"find_contacts", "newton_island", "measure_relative_poses", "euler", "_turn_ball"}
+    assert linked.isdisjoint(others)
 
 
 @pytest.mark.parametrize("name", ["arm", "four_bar", "grasp"])

@@ -41,6 +41,23 @@ def test_every_step_of_a_batch_is_safe(robots, scenario, dt):
     assert not bad, bad
 
 
+@pytest.mark.parametrize("start", ["past its limits", "in the floor"])
+def test_no_robot_is_frozen_by_a_start_that_it_cannot_keep(robots, start):
+    frozen = []
+    for robot in robots[1::6]:
+        sim = asim.Simulation(robot.model("driven"), dt=2e-3)
+        lower, upper = sim.parameters.lower, sim.parameters.upper
+        if start == "in the floor":
+            sim.positions[[name.endswith("/z") for name in sim.model.dof_names]] -= 0.05
+        else:
+            ranged = upper - lower < 20
+            sim.positions[ranged] = upper[ranged] + 0.3 * (upper - lower)[ranged]
+        sim.step(200)
+        if sim.unconverged_steps > 100 or (sim.positions > upper + 1e-3).any():
+            frozen.append(robot.name)
+    assert not frozen
+
+
 class Faulty(asim.Simulation):
     """Writes a wrong value after its third step."""
 
