@@ -1,5 +1,9 @@
 """Which stages a model compiles."""
 
+import os
+import subprocess
+import sys
+
 import pytest
 from collision_rig import Rig
 
@@ -97,7 +101,8 @@ def test_only_the_kinds_of_pair_that_can_touch_are_compiled(linked, solids, stag
 def test_an_arm_compiles_nothing_for_contacts_loops_or_other_integrators(linked):
     asim.Simulation(asim.load("arm")).compile()
     assert "midpoint" in linked
-    assert linked.isdisjoint({"find_contacts", "newton_island", "project", "euler", "_turn_ball"})
+    others = {"find_contacts", "newton_island", "measure_relative_poses", "euler", "_turn_ball"}
+    assert linked.isdisjoint(others)
 
 
 @pytest.mark.parametrize("name", ["arm", "four_bar", "grasp"])
@@ -109,3 +114,18 @@ def test_no_step_links_anything_after_compile(linked, name):
     sim.link_wrenches[-1, 2] = 0.1
     sim.step(), sim.step(100), sim.link_poses()
     assert not linked
+
+
+def test_a_step_outlives_the_linker_as_it_must_while_python_exits():
+    script = """
+import gc, articulated_sim as asim
+from articulated_sim.engine.compiler import linker
+sim = asim.Simulation(asim.load("arm"))
+sim.step()
+vars(linker).clear()
+gc.collect()
+sim.step()
+print(sim.time)
+"""
+    environment = os.environ | {"PYTHONMALLOC": "debug"}  # which overwrites what is freed
+    assert float(subprocess.check_output([sys.executable, "-c", script], env=environment)) == 0.002
