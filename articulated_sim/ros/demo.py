@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 from articulated_sim.engine.drives.actuation import actuated_axes
 from articulated_sim.model.dof import Dof
-from articulated_sim.ros.program import OnSignal, run_program
+from articulated_sim.ros.program import Signals, run_program
 
 _REACH = 0.6  # [rad or m]
 _PERIOD = 0.02  # between commands [s]
@@ -19,13 +19,13 @@ def run_demo(argv: Sequence[str]) -> int:
     return run_program(argv, _swing)
 
 
-def _swing(on_signal: OnSignal, words: list[str]) -> None:
+def _swing(signals: Signals, words: list[str]) -> None:
     from articulated_sim.ros.remote import RemoteNode
 
     with RemoteNode(timeout=math.inf) as robot:
         driven = {name: robot.model.dof(name) for name in actuated_axes(robot.model)}
         began = robot.time
-        while True:
+        while not signals.came:
             robot.advance()
             phases = {
                 name: (robot.time - began) * (0.7 + 0.13 * i) for i, name in enumerate(driven)

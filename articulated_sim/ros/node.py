@@ -23,6 +23,7 @@ from articulated_sim.ros.inbox import Inbox
 from articulated_sim.ros.messages import RosCodec, find_type, qos, ros_type
 from articulated_sim.ros.options import Options, RobotOptions, read_scene, start
 from articulated_sim.ros.parameters import Parameters
+from articulated_sim.ros.program import Signals
 from articulated_sim.ros.transport import Transport, repeating
 from articulated_sim.ros.tuning import PACE, Tuning
 from articulated_sim.runtime.runner import Runner
@@ -57,14 +58,14 @@ class SimNode(ExitStack):
         self.callback(self._executor.shutdown)
         self._parameters = Parameters(node, defaults)
 
-    def open(self, bridge: Bridge) -> Endpoint:
+    def open(self, bridge: Bridge, signals: Signals) -> Endpoint:
         """Offer the simulation that the parameters ask for, and return its endpoint to be run."""
         node, parameters = self._node, self._parameters
         options, settings = parameters.read(Options), parameters.read(Settings)
         others = {name: parameters.read(RobotOptions, f"{name}.") for name in options.robots}
         follows = not settings.publish_clock and node.get_parameter("use_sim_time").value
         if not (source := options.model or options.robot_description.encode()):
-            source = self._await_description()
+            source = self._await_description(signals)
             settings = dataclasses.replace(settings, publish_description=False)
         clock = (lambda: self._now() / NANOSECONDS) if follows else time.monotonic
         model, robots = read_scene(options, source, others, node.get_namespace())
@@ -84,6 +85,7 @@ class SimNode(ExitStack):
             warn=self._log.warning,
             report_failure=self._log.error,
         )
+        signals.stop_by(endpoint.player.stop)  # an interrupt could leave a thread running at exit
         self._log_findings([*endpoint.findings, *_lacking_types(endpoint)])
         if follows:
             self._wake_with_clock(endpoint)
@@ -110,7 +112,7 @@ class SimNode(ExitStack):
     def _now(self) -> int:
         return self._node.get_clock().now().nanoseconds
 
-    def _await_description(self) -> bytes:
+    def _await_description(self, signals: Signals) -> bytes:
         node, texts = self._node, []
         name = node.resolve_topic_name(DESCRIPTION.name)
         self._log.info(f"No model is set. Waiting for one on {name}.")
@@ -121,6 +123,7 @@ class SimNode(ExitStack):
             qos(DESCRIPTION),
         )
         while not texts:
+            signals.check()
             self._executor.spin_once(timeout_sec=0.1)  # short, so that Ctrl-C gets through
         node.destroy_subscription(subscription)
         return texts[0].encode()

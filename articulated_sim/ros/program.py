@@ -14,7 +14,36 @@ from articulated_sim.errors import InputError
 if TYPE_CHECKING:
     from articulated_sim.ros.node import Bridge
 
-OnSignal = Callable[[Callable[[], None]], None]
+
+class Signals:
+    """SIGINT and SIGTERM, which interrupt a program until it has a gentler way to stop.
+
+    A compiler's or an import's callback can swallow the KeyboardInterrupt, so it keeps that one
+    `came`.
+    """
+
+    def __init__(self) -> None:
+        self.came = False
+        self._stop: Callable[[], None] | None = None
+
+    def handle(self, number: int, frame: object) -> None:
+        """Take one. Under ``ros2 launch`` it comes twice, which must not cut the clean-up short."""
+        first, self.came = not self.came, True
+        if self._stop:
+            self._stop()
+        elif first:
+            raise KeyboardInterrupt
+
+    def check(self) -> None:
+        """Interrupt the program, if one has come."""
+        if self.came:
+            raise KeyboardInterrupt
+
+    def stop_by(self, stop: Callable[[], None]) -> None:
+        """Call that from now on, and at once if one has come."""
+        self._stop = stop
+        if self.came:
+            stop()
 
 
 def run_node(argv: Sequence[str], parameters: Mapping[str, Any], bridge: Bridge) -> int:
@@ -26,7 +55,7 @@ def run_node(argv: Sequence[str], parameters: Mapping[str, Any], bridge: Bridge)
         bridge: What starts the Unity bridge, if the parameter bridge_port asks for it.
     """
 
-    def serve(on_signal: OnSignal, words: list[str]) -> None:
+    def serve(signals: Signals, words: list[str]) -> None:
         from articulated_sim.ros.node import SimNode
 
         if len(words) > 1 or any(word.startswith("-") for word in words):
@@ -35,21 +64,18 @@ def run_node(argv: Sequence[str], parameters: Mapping[str, Any], bridge: Bridge)
                 "Give [MODEL] [--ros-args -p NAME:=VALUE ...], or run: articulated-sim node --help"
             )
         with SimNode({**parameters, **dict(zip(["model"], words, strict=False))}) as node:
-            player = node.open(bridge).player
-            on_signal(player.stop)
-            player.run()
+            node.open(bridge, signals).player.run()
 
     return run_program(argv, serve)
 
 
-def run_program(argv: Sequence[str], body: Callable[[OnSignal, list[str]], None]) -> int:
+def run_program(argv: Sequence[str], body: Callable[[Signals, list[str]], None]) -> int:
     """Call `body` with ROS started, and return 0 once it ends or is interrupted.
 
-    It gets the arguments that are not ROS's. SIGINT and SIGTERM interrupt it, until it passes its
-    first argument a gentler way to stop it.
+    It gets the arguments that are not ROS's.
     """
-    with suppress(KeyboardInterrupt), _signals() as on_signal, _ros_started(argv) as words:
-        body(on_signal, words)
+    with suppress(KeyboardInterrupt), _signals() as signals, _ros_started(argv) as words:
+        body(signals, words)
     return 0
 
 
@@ -74,27 +100,11 @@ def _ros_started(argv: Sequence[str]) -> Iterator[list[str]]:
 
 
 @contextmanager
-def _signals() -> Iterator[OnSignal]:
-    stops: list[Callable[[], None]] = []
-    signalled = False
-
-    def handle(number: int, frame: object) -> None:
-        nonlocal signalled
-        # Under `ros2 launch`, one Ctrl-C arrives twice. The second must not cut the clean-up short.
-        first, signalled = not signalled, True
-        if stops:
-            stops[0]()
-        elif first:
-            raise KeyboardInterrupt
-
-    def on_signal(stop: Callable[[], None]) -> None:
-        stops.append(stop)
-        if signalled:  # a compiler's callback can swallow the KeyboardInterrupt
-            stop()
-
-    before = {number: signal.signal(number, handle) for number in (signal.SIGINT, signal.SIGTERM)}
+def _signals() -> Iterator[Signals]:
+    signals, numbers = Signals(), (signal.SIGINT, signal.SIGTERM)
+    before = {number: signal.signal(number, signals.handle) for number in numbers}
     try:
-        yield on_signal
+        yield signals
     finally:
         for number, handler in before.items():
-            signal.signal(number, signal.SIG_IGN if signalled else handler)
+            signal.signal(number, signal.SIG_IGN if signals.came else handler)

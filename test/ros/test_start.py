@@ -209,6 +209,18 @@ def test_the_command_line_starts_the_same_node_and_sigterm_ends_it(stage):
     assert process.wait() == 0
 
 
+def test_a_signal_that_python_swallows_while_it_waits_for_a_model_still_ends_it(stage, tmp_path):
+    (tmp_path / "sitecustomize.py").write_text(
+        "import contextlib, signal, rclpy.executors as x\n"
+        "def spin_once(*_, **__):\n"
+        "    with contextlib.suppress(KeyboardInterrupt):\n"
+        "        signal.raise_signal(signal.SIGINT)\n"
+        "x.SingleThreadedExecutor.spin_once = spin_once\n"
+    )
+    path = f"{tmp_path}:{stage.install.environment['PYTHONPATH']}"
+    assert stage.run("sim_node", PYTHONPATH=path).wait() == 0
+
+
 def test_ctrl_c_twice_while_it_waits_for_a_model_exits_0(stage):
     process = stage.node()
     stage.client().until(lambda: "Waiting for one on /robot_description" in process.log)
