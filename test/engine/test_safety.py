@@ -218,11 +218,12 @@ def test_a_robot_that_starts_in_the_floor_comes_out_and_stands(depth, dt):
         assert engine.contact_wrench("ground")[..., 2] == approx(-model.total_mass * G, rel=0.02)
 
 
-def test_being_lifted_out_of_the_floor_costs_a_body_none_of_its_speed():
-    ball = asim.solid_object("ball", asim.Shape(asim.Sphere(0.1), friction=0.0))
-    sim = Simulation(asim.with_ground(ball))
-    sim.positions[2] -= 0.02
-    sim.velocities[[0, 5]] = 0.5, 150  # a turn this fast is audited
-    sim.step(50)
-    assert sim.penetration() < 3e-5
-    assert sim.velocities[[0, 5]] == approx([0.5, 150], rel=1e-6)
+def test_a_ball_joint_that_reaches_its_limit_of_effort_is_borne_by_the_floor_once():
+    dofs = [Dof(drive=Drive(stiffness=1e3, target=t), max_effort=0.5) for t in (1, -2, 1)]
+    block = asim.solid_object("block", asim.Box((1, 1, 0.1)), mass=20.0)
+    ball = Joint("ball", "spherical", "block", "rotor", dofs=dofs, parent_frame=Frame((0, 0, 0.5)))
+    model = block.replace(links=[*block.links, lump("rotor", 1, 0.1)], joints=[*block.joints, ball])
+    sim = Simulation(asim.with_ground(model))
+    _, seen = watch(sim, 1, lambda sim: (sim.positions[2], sim.contact_wrench("block")[2]))
+    assert np.ptp(seen[:, 0]) < 2e-6
+    assert seen[10:, 1] == approx(21 * G, rel=1e-3)

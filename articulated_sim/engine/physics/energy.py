@@ -40,6 +40,7 @@ UNSETTLED = 2e-4  # rad in a step: about as much, if the mean velocity is off by
 _JARRED = 4e-5  # the same with contacts, whose blows come step after step
 _MOST_SCALE = 1.05
 _WILD = 1.0  # rad in a step: what moves this fast, and misses by as much, has no books to keep
+_RECKONED = 0.01  # of the speed at the end: scaling mends a wild one, until round-off has the say
 _ABSURD = 1e15  # N or N m: such an input is left to diverge, which is an error
 _ROUND_OFF = 1e-5  # of the energy of flight
 
@@ -77,6 +78,7 @@ def _open_account(w: Workspace, island: int, due: Number) -> None:
         passive = w.friction_limit_efforts[k] + w.drive_efforts[k] - w.efforts[k]
         before, after = before + passive * start, after + passive * end
         driving, fastest = driving + w.efforts[k] * end, maximum(fastest, abs(start))
+        fastest = maximum(fastest, _RECKONED * abs(end))
         due = where(minimum(abs(w.drive_pushes[k]), w.max_effort[k]) < _ABSURD, due, 0.0)
         doubtful |= (w.restitution[k] > 0.0) & (w.friction_limit_efforts[k] != 0.0)
         if w.options.integrator == MIDPOINT and w.roles[k] == TREE:
@@ -98,6 +100,7 @@ def _open_account(w: Workspace, island: int, due: Number) -> None:
     wild = h * minimum(fastest, minimum(w.miss[0], w.island_misses[island])) > _WILD
     w.excesses[island], w.flights[island] = where(wild, math.inf, h * maximum(passive, 0.0)), 0.0
     w.drive_works[island], w.bearing[island] = 0.5 * h * driving, bears
+    w.braking_works[island] = 0.5 * h * minimum(after + maximum(before, 0.0), 0.0)
     w.unparted[island] = math.nan
 
 
@@ -140,7 +143,7 @@ def _measure_energies(w: Workspace) -> None:
 
 @stage
 def note_heights(w: Workspace, due: Number) -> None:
-    """Before overlaps are parted where `due`, note the potential energy: that lift is free."""
+    """Before overlaps are parted where `due`, note the potential energy."""
     _measure_energies(w)
     for island in range(w.island_count[0]):
         w.unparted[island] = where(due != 0.0, w.energies[island].potential, math.nan)
@@ -188,16 +191,19 @@ def _rescale(w: Workspace, island: int) -> None:
         travel = maximum(travel, abs(w.positions[k] - w.start_positions[k]))
         stirred |= w.start_velocities[k] != 0.0
         most = minimum(most, w.max_velocity[k] / abs(w.velocities[k]))
+    finite = abs(kinetic) + abs(excess) < math.inf
     kinetic = maximum(kinetic, tiny(kinetic))
     if w.options.charts:  # a torque's work in a chart is too rough to add energy by
         most = where(driving != 0.0, minimum(most, 1.0), most)
     excess += maximum(w.drive_works[island] - driving, 0.0)  # limits and loops have had their say
+    driving = minimum(driving, maximum(driving + w.braking_works[island], 0.0))
     scale = minimum(_scale(driving / kinetic, excess / kinetic), most)
     fall = w.options.dt * w.options.dt * dot(w.gravity[0], w.gravity[0])
     slack = energy.mass * (0.25 * fall + _ROUND_OFF * dot(due_drift, due_drift))
-    finite = (kinetic < math.inf) & (excess < math.inf)
     flung = (travel > _WILD) & (scale < 0.5)  # by a motion that it is not to keep
-    overdrawn = finite & (scale == 0.0) & (excess + driving > kinetic + slack)
+    # What parting has lifted is paid for if it can be, but is never taken back.
+    lift = where(is_set(w.unparted[island]), energy.potential - w.unparted[island], 0.0)
+    overdrawn = finite & (scale == 0.0) & (excess + driving > kinetic + slack + maximum(lift, 0.0))
     # A halt from rest would come again in every step, so a sound step from rest stands.
     halts = due & (((~finite | flung) & missed) | (overdrawn & (stirred | (travel > FAST))))
     due &= finite
@@ -230,8 +236,6 @@ def balance_energy(w: Workspace) -> None:
     _measure_energies(w)
     for island in range(1, w.island_count[0]):
         if w.options.integrator == MIDPOINT:
-            energy, unparted = w.energies[island], w.unparted[island]
-            potential = where(is_set(unparted), unparted, energy.potential)
-            w.excesses[island] += energy.kinetic + potential
+            w.excesses[island] += w.energies[island].kinetic + w.energies[island].potential
         if anywhere(w.audited[island] != 0.0):
             _rescale(w, island)

@@ -84,6 +84,8 @@ def solve(w: Workspace, due: Number, refactor: bool) -> Number:
 
     Without `refactor`, only the bias forces are new since the last call.
     """
+    if len(w.contacts):
+        press_bodies(w, True)
     trials = _solve(w, due, refactor)
     for attempt in range(len(w.balls) + 1 if w.options.charts else 0):  # one may overload the next
         again = due * bound_ball_torques(w, due, attempt > 0)
@@ -97,8 +99,6 @@ def solve(w: Workspace, due: Number, refactor: bool) -> Number:
 def _solve(w: Workspace, due: Number, refactor: bool) -> Number:
     if refactor:
         linearise_laws(w)
-    if len(w.contacts):
-        press_bodies(w, True)
     _solve_lines(w, refactor)
     miss, trials = check_active_set(w), w.zero + 1.0
     if contact_count(w) or anywhere((due != 0.0) & (miss > w.options.tolerance)):

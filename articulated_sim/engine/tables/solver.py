@@ -54,6 +54,7 @@ class SolverTables:
     audited = table(SCRATCH, "assembly")
     excesses = table(SCRATCH, "assembly")  # of energy [J]
     drive_works = table(SCRATCH, "assembly")  # the part that comes of the end's velocity [J]
+    braking_works = table(SCRATCH, "assembly")  # and the part of that which is taken again [J]
     bearing = table(SCRATCH, "assembly")  # whether any of its contacts has a force
     flights = table(SCRATCH, "assembly", Vec)  # the momentum that it should end with [kg m/s]
     unparted = table(SCRATCH, "assembly")  # its potential energy before a parting [J], or NaN
