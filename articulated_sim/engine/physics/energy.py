@@ -197,13 +197,14 @@ def _rescale(w: Workspace, island: int) -> None:
         most = where(driving != 0.0, minimum(most, 1.0), most)
     excess += maximum(w.drive_works[island] - driving, 0.0)  # limits and loops have had their say
     driving = minimum(driving, maximum(driving + w.braking_works[island], 0.0))
+    # What parting has lifted is paid for if it can be, and else is free.
+    lift = where(is_set(w.unparted[island]), energy.potential - w.unparted[island], 0.0)
+    excess -= where(_scale(driving / kinetic, excess / kinetic) > 0.0, 0.0, maximum(lift, 0.0))
     scale = minimum(_scale(driving / kinetic, excess / kinetic), most)
     fall = w.options.dt * w.options.dt * dot(w.gravity[0], w.gravity[0])
     slack = energy.mass * (0.25 * fall + _ROUND_OFF * dot(due_drift, due_drift))
     flung = (travel > _WILD) & (scale < 0.5)  # by a motion that it is not to keep
-    # What parting has lifted is paid for if it can be, but is never taken back.
-    lift = where(is_set(w.unparted[island]), energy.potential - w.unparted[island], 0.0)
-    overdrawn = finite & (scale == 0.0) & (excess + driving > kinetic + slack + maximum(lift, 0.0))
+    overdrawn = finite & (scale == 0.0) & (excess + driving > kinetic + slack)
     # A halt from rest would come again in every step, so a sound step from rest stands.
     halts = due & (((~finite | flung) & missed) | (overdrawn & (stirred | (travel > FAST))))
     due &= finite
