@@ -224,3 +224,18 @@ def test_a_kinematic_link_that_starts_out_of_reach_is_brought_within_it():
     sim.step(10)
     assert sim.unconverged_steps == 0
     assert [sim.link_pose(x)[0, 3] for x in ("rod", "hand")] == approx([0.2, 0.2])
+
+
+def test_fingers_that_repeat_their_leader_s_limits_converge_and_keep_them():
+    signs, dof = [1, 1, -1, 1, -1], Dof(limit=Limit(-0.1, 0.1), max_velocity=2.0)
+    links = [Link(f"f{k}", inertia=Inertia(0.01, moments=(10.0**-k,) * 3)) for k in range(2, 7)]
+    joints = [Joint(x.name, "revolute", None, x.name, dofs=dof) for x in links]
+    ties = [Mimic(x.name, "f2", multiplier=m) for x, m in zip(links[1:], signs[1:], strict=True)]
+    sim, rng = Simulation(Model("hand", links, joints, couplings=ties)), np.random.default_rng(0)
+    for _ in range(20):
+        sim.applied_efforts = rng.uniform(-500, 500, 5)
+        _, speeds = watch(sim, 0.12, lambda sim: sim.velocities.copy())
+        side = np.sign(sim.applied_efforts @ signs)
+        assert abs(speeds).max() <= 2 + 1e-7
+        assert sim.positions == approx(0.1 * side * np.array(signs), abs=1e-9)
+    assert sim.unconverged_steps == 0

@@ -48,6 +48,7 @@ from articulated_sim.engine.physics.motion import displace, find_drifts, measure
 from articulated_sim.engine.physics.passive import add_medium, add_springs, discount_springs
 from articulated_sim.engine.physics.solver import SHARP, solve
 from articulated_sim.engine.physics.spatial import clip, copy, cross, fill, put_vec, vec_at
+from articulated_sim.engine.physics.ties import drop_implied_limits
 from articulated_sim.engine.tables.records import EULER, FROZEN, MIDPOINT, TREE, Number
 from articulated_sim.engine.tables.workspace import Workspace
 
@@ -62,6 +63,8 @@ REWEIGH = 256.0  # steps between estimates of how stiff each spring is for its i
 @inline
 def write_laws(w: Workspace) -> None:
     prepare_laws(w)
+    if len(w.rows):
+        drop_implied_limits(w)
     if len(w.servos):
         add_servos(w)
     if len(w.springs):

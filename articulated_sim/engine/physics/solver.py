@@ -63,6 +63,7 @@ _IMPEDANCE = 3.0  # rho, over the articulated inertia: neighbours that are held 
 _ROUNDED_LEEWAY = 1e-4  # of the speed of an impact: rounded laws are not sharpened beyond that
 _STALE = 1e-3  # of the tolerance: for the last step's contact forces, which would keep their error
 _ROUND_OFF = 1e-13, 1e-6  # of an effort
+_ROW_ROUND_OFF = 1e-14, 1e-7  # less, since rows that conflict have huge ones
 
 # An iteration on a pile costs hundreds of sweeps, so a pile that moves gets those first.
 _STILL = 1e-3  # m/s
@@ -107,9 +108,9 @@ def _solve(w: Workspace, due: Number, refactor: bool) -> Number:
         w.miss[0] = where(due != 0.0, miss, w.miss[0])
     for j in range(w.active_rows[len(w.rows)]):  # hard rows that conflict
         k = w.rows[w.active_rows[j]].coordinate
-        miss = where(
-            is_set(w.prescribed[k]), w.options.dt * abs(w.accelerations[k] - w.prescribed[k]), 0.0
-        )
+        noise = by_precision(w.zero, _ROW_ROUND_OFF[0], _ROW_ROUND_OFF[1]) / w.inertias[k]
+        miss = abs(w.accelerations[k] - w.prescribed[k]) - noise * abs(w.generalised_forces[k])
+        miss = where(is_set(w.prescribed[k]), w.options.dt * miss, 0.0)
         w.miss[0] = maximum(w.miss[0], miss)
     return trials
 

@@ -53,7 +53,10 @@ def test_no_robot_is_frozen_by_a_start_that_it_cannot_keep(robots, start):
             ranged = upper - lower < 20
             sim.positions[ranged] = upper[ranged] + 0.3 * (upper - lower)[ranged]
         sim.step(200)
-        if sim.unconverged_steps > 100 or (sim.positions > upper + 1e-3).any():
+        before = sim.positions.copy()
+        sim.step(10)
+        halted = not sim.converged and (sim.positions == before).all()
+        if halted or (sim.positions > upper + 1e-3).any():
             frozen.append(robot.name)
     assert not frozen
 
