@@ -39,6 +39,7 @@ FAST = 0.1  # rad in a step: the midpoint rule then errs by about 1e-4 of the en
 UNSETTLED = 2e-4  # rad in a step: about as much, if the mean velocity is off by this
 _JARRED = 4e-5  # the same with contacts, whose blows come step after step
 _MOST_SCALE = 1.05
+_SLIGHT = 1e-3  # rad or m in a step
 _WILD = 1.0  # rad in a step: what moves this fast, and misses by as much, has no books to keep
 _RECKONED = 0.01  # of the speed at the end: scaling mends a wild one, until round-off has the say
 _ABSURD = 1e15  # N or N m: such an input is left to diverge, which is an error
@@ -205,8 +206,8 @@ def _rescale(w: Workspace, island: int) -> None:
     slack = energy.mass * (0.25 * fall + _ROUND_OFF * dot(due_drift, due_drift))
     flung = (travel > _WILD) & (scale < 0.5)  # by a motion that it is not to keep
     overdrawn = finite & (scale == 0.0) & (excess + driving > kinetic + slack)
-    # A halt from rest would come again in every step, so a sound step from rest stands.
-    halts = due & (((~finite | flung) & missed) | (overdrawn & (stirred | (travel > FAST))))
+    # A halt from rest would come again in every step, so a slight, sound step stands.
+    halts = due & (((~finite | flung) & missed) | (overdrawn & (stirred | (travel > _SLIGHT))))
     due &= finite
     for j in range(span.first, span.stop):
         k, velocity = w.listed_coordinates[j], w.velocities[w.listed_coordinates[j]]

@@ -191,7 +191,9 @@ def _finish(w: Workspace, doubtful: Number, time: float) -> bool:
     for k in range(len(c.positions)):
         acceleration = c.accelerations[k]
         if w.rounding[0]:
-            allowed = clip(acceleration, c.lowest[k], c.highest[k])
+            most, start = c.max_velocity[k], c.start_velocities[k]  # for a follower; see ties.py
+            allowed = clip(acceleration, (-most - start) / h, (most - start) / h)
+            allowed = clip(allowed, c.lowest[k], c.highest[k])
             acceleration = where(c.rounded[k] != 0.0, allowed, acceleration)
         velocity = c.start_velocities[k] + h * acceleration
         stops = (c.roles[k] == FROZEN) | ((abs(velocity) < least) & ~varies(velocity))
