@@ -8,7 +8,8 @@ from collections.abc import Sequence
 
 from articulated_sim.engine.drives.actuation import actuated_axes
 from articulated_sim.model.dof import Dof
-from articulated_sim.ros.program import Signals, run_program
+from articulated_sim.ros.program import run_program
+from articulated_sim.ros.signals import Signals
 
 _REACH = 0.6  # [rad or m]
 _PERIOD = 0.02  # between commands [s]

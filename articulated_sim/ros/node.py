@@ -23,7 +23,7 @@ from articulated_sim.ros.inbox import Inbox
 from articulated_sim.ros.messages import RosCodec, find_type, qos, ros_type
 from articulated_sim.ros.options import Options, RobotOptions, read_scene, start
 from articulated_sim.ros.parameters import Parameters
-from articulated_sim.ros.program import Signals
+from articulated_sim.ros.signals import Signals
 from articulated_sim.ros.transport import Transport, repeating
 from articulated_sim.ros.tuning import PACE, Tuning
 from articulated_sim.runtime.runner import Runner

@@ -3,47 +3,16 @@
 from __future__ import annotations
 
 import re
-import signal
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING, Any
 
 from articulated_sim._optional import require
 from articulated_sim.errors import InputError
+from articulated_sim.ros.signals import Signals, caught_signals
 
 if TYPE_CHECKING:
     from articulated_sim.ros.node import Bridge
-
-
-class Signals:
-    """SIGINT and SIGTERM, which interrupt a program until it has a gentler way to stop.
-
-    A compiler's or an import's callback can swallow the KeyboardInterrupt, so it keeps that one
-    `came`.
-    """
-
-    def __init__(self) -> None:
-        self.came = False
-        self._stop: Callable[[], None] | None = None
-
-    def handle(self, number: int, frame: object) -> None:
-        """Take one. Under ``ros2 launch`` it comes twice, which must not cut the clean-up short."""
-        first, self.came = not self.came, True
-        if self._stop:
-            self._stop()
-        elif first:
-            raise KeyboardInterrupt
-
-    def check(self) -> None:
-        """Interrupt the program, if one has come."""
-        if self.came:
-            raise KeyboardInterrupt
-
-    def stop_by(self, stop: Callable[[], None]) -> None:
-        """Call that from now on, and at once if one has come."""
-        self._stop = stop
-        if self.came:
-            stop()
 
 
 def run_node(argv: Sequence[str], parameters: Mapping[str, Any], bridge: Bridge) -> int:
@@ -74,7 +43,7 @@ def run_program(argv: Sequence[str], body: Callable[[Signals, list[str]], None])
 
     It gets the arguments that are not ROS's.
     """
-    with suppress(KeyboardInterrupt), _signals() as signals, _ros_started(argv) as words:
+    with suppress(KeyboardInterrupt), caught_signals() as signals, _ros_started(argv) as words:
         body(signals, words)
     return 0
 
@@ -97,14 +66,3 @@ def _ros_started(argv: Sequence[str]) -> Iterator[list[str]]:
         yield rclpy.utilities.remove_ros_args(args)[1:]
     finally:
         rclpy.shutdown()
-
-
-@contextmanager
-def _signals() -> Iterator[Signals]:
-    signals, numbers = Signals(), (signal.SIGINT, signal.SIGTERM)
-    before = {number: signal.signal(number, signals.handle) for number in numbers}
-    try:
-        yield signals
-    finally:
-        for number, handler in before.items():
-            signal.signal(number, signal.SIG_IGN if signals.came else handler)
