@@ -14,7 +14,6 @@ from articulated_sim.errors import InputError, ModelError
 from articulated_sim.formats.files import load, read_source
 from articulated_sim.formats.packages import Packages
 from articulated_sim.formats.report import Report
-from articulated_sim.formats.sdf.surfaces import NO_SLIP
 from articulated_sim.formats.urdf.description import own_urdf
 from articulated_sim.formats.urdf.gazebo import GazeboTags
 from articulated_sim.formats.xml_text import parse_xml
@@ -27,7 +26,6 @@ from articulated_sim.model.model import Model
 from articulated_sim.model.poses import start_poses
 from articulated_sim.model.scene import place
 from articulated_sim.model.sensors import Lidar, Mounted
-from articulated_sim.model.shapes import Shape
 from articulated_sim.runtime.bodies import free_joints
 from articulated_sim.runtime.controllers_file import ControllerSpec, read_controllers
 from articulated_sim.runtime.drives.controllers import controller_drive
@@ -133,7 +131,7 @@ def first_scene(
         name for joint in world.joints for name in joint.dof_names if not world.dof(name).driven
     ]
     world = world.with_dofs({name: replace(world.dof(name), passive=True) for name in idle})
-    model = _with_contacts(_with_grip(model, world))
+    model = _with_contacts(model)
     plugins, world = Plugins(world), with_links_at_sensors(world)
     notes = [*world.notes, *plugins.findings]
     prefixes = [x.prefix for x in plugins.drives] + [x.prefix for x in plugins.odometers]
@@ -157,27 +155,12 @@ def _with_own_roots(world: Model) -> Model:
 
 def joined(scene: Model, robot: Robot, pose: Frame | None) -> Model:
     """Return a scene with one more robot or object in it, and with contacts on."""
-    model = _with_grip(_equipped(robot), scene).replace(gravity=scene.gravity)
+    model = _equipped(robot).replace(gravity=scene.gravity)
     return place(_with_contacts(scene), model, prefix=robot.prefix, pose=_above_floor(model, pose))
 
 
 def _with_contacts(model: Model) -> Model:
     return model.replace(contact=model.contact or ContactRules())
-
-
-def _with_grip(model: Model, scene: Model) -> Model:
-    """Give Gazebo's friction of 1 to shapes with none, if they would take a huge one of the scene.
-
-    Its ground has 100, so that the other shape decides.
-    """
-    if all((x.friction or 0) <= NO_SLIP for link in scene.links for x in link.collisions):
-        return model
-
-    def gripping(shape: Shape) -> Shape:
-        return replace(shape, friction=1.0) if shape.friction is None else shape
-
-    links = [replace(x, collisions=tuple(map(gripping, x.collisions))) for x in model.links]
-    return model.replace(links=links)
 
 
 def _equipped(robot: Robot) -> Model:

@@ -267,11 +267,14 @@ def test_a_killed_node_leaves_a_recording_up_to_its_last_flush(stage, tmp_path):
     assert recorded_times(path) == [4_000_000 * count for count in range(11)]
 
 
-def test_a_divergence_pauses_it_in_the_last_good_state_until_a_reset(stage):
-    process, client = stage.node(model="double_pendulum", passive=True), stage.client()
-    joint = client.state().name[-1]
+def test_a_divergence_pauses_it_in_the_last_good_state_until_a_reset(stage, tmp_path):
+    speck = asim.Link("speck", inertia=asim.Inertia(1e-5, moments=(1e-9, 1e-9, 1e-9)))
+    slide = asim.Joint("slide", "prismatic", "base", "speck", axis=(1, 0, 0))
+    asim.save(asim.Model("m", [asim.Link("base"), speck], [slide]), path := tmp_path / "m.json")
+    process, client = stage.node(model=str(path), passive=True), stage.client()
+    client.state()
     shove = WrenchStamped()
-    shove.header.frame_id = asim.load("double_pendulum").joint(joint).child
+    shove.header.frame_id = "speck"
     shove.wrench.force.x = shove.wrench.force.z = 1e9
     client.publish("link_wrench_world", shove)
     pattern = r"ERROR.*diverged at (\S+) s, where '(\w+)'.*shorter dt.*paused"

@@ -12,7 +12,7 @@ import numpy as np
 from articulated_sim.errors import ModelError
 from articulated_sim.formats.sdf.geometry import read_color, read_geometry
 from articulated_sim.formats.sdf.scopes import Entry, Scope
-from articulated_sim.formats.sdf.surfaces import Dialect, read_masks, read_surface
+from articulated_sim.formats.sdf.surfaces import NO_SLIP, Dialect, read_masks, read_surface
 from articulated_sim.formats.sdf.tags import Tag
 from articulated_sim.model.frame import Frame, inverse_pose
 from articulated_sim.model.inertia import Inertia
@@ -39,6 +39,9 @@ def read_link(entry: Entry) -> tuple[Link, Masks]:
     collisions, densities, masks = [], [], []
     for part, shape in _shapes(entry, "collision"):
         surface = read_surface([part["surface"]], Dialect(), guides)
+        uncapped = surface["friction"] > NO_SLIP and not surface["friction_direction"]
+        if entry.scope.static and uncapped:
+            surface["friction"] = None  # Gazebo's ground has 100, so that the other shape decides
         collisions.append(replace(shape, restitution_mixing=_PRODUCT, **surface))
         densities.append(part["density"].number(tag["inertial/density"].number(WATER_DENSITY)))
         masks.append(read_masks([part["surface"]]))

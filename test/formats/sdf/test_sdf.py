@@ -226,3 +226,11 @@ def test_turtlebot3_drives_in_its_world(shared_data):
     sim.step(3000)
     assert sim.link_velocity("base_link")[0] == approx(5 * 0.033, rel=0.01)  # r w, less the slip
     assert sim.link_pose("base_link")[1:3, 3] == approx((-0.5, 0.01), abs=2e-3)
+
+
+def test_a_box_with_no_friction_of_its_own_slides_on_the_ground_as_with_1():
+    box = asim.solid_object("box", asim.Box((1, 1, 0.1)), pose=asim.Frame((0, 0, 0.05)))
+    sim = asim.Simulation(asim.place(asim.load(world(include("model://ground_plane"))), box))
+    sim.velocities[0] = 2.0
+    sim.step(400)
+    assert sim.positions[0] == pytest.approx(2**2 / (2 * -sim.gravity[2]), rel=0.01)
