@@ -20,6 +20,7 @@ from articulated_sim import (
     Batch,
     Dof,
     Drive,
+    FixedTendon,
     Friction,
     Inertia,
     Joint,
@@ -239,3 +240,16 @@ def test_fingers_that_repeat_their_leader_s_limits_converge_and_keep_them():
         assert abs(speeds).max() <= 2 + 1e-7
         assert sim.positions == approx(0.1 * side * np.array(signs), abs=1e-9)
     assert sim.unconverged_steps == 0
+
+
+@pytest.mark.parametrize("limit", [Limit(0, 0), Limit(-0.1, 0)])
+def test_a_tendon_that_is_written_past_its_length_is_put_right_without_a_kick(limit):
+    masses = {"a": 1.0, "b": 3.0}
+    links = [Link(name, inertia=Inertia(m, moments=(1, 1, 1))) for name, m in masses.items()]
+    joints = [Joint(name, "prismatic", None, name, axis=(1, 0, 0)) for name in masses]
+    cord = FixedTendon("cord", {"a": 1, "b": -1}, limit=limit)
+    sim = Simulation(Model("m", links, joints, couplings=[cord]))
+    sim.positions[0] = 0.2
+    sim.step(10)
+    assert sim.unconverged_steps == 0
+    assert [*sim.positions, *sim.velocities] == approx([0.05, 0.05, 0, 0], abs=1e-9)

@@ -37,6 +37,7 @@ from articulated_sim.engine.tables.records import (
     EDITED,
     EULER,
     FASTEST,
+    FROZEN,
     MIDPOINT,
     MOVED,
     NOT_FINITE,
@@ -88,12 +89,14 @@ def _limited(c: Workspace, k: int) -> Number:
 
 @inline
 def is_past_limits(w: Workspace) -> Number:
-    """Return whether a joint is outside its hard limits, where no step would have left it."""
+    """Return whether a joint, a tie or a tendon is off its hard limits, as no step leaves it."""
     c = packed(w)
     past = c.zero
     for k in range(len(c.positions)):
-        ranged = (c.lower[k] < c.upper[k]) | ((c.lower[k] == c.upper[k]) & (c.roles[k] == TREE))
-        past = maximum(past, where(ranged, abs(_limited(c, k) - c.positions[k]), 0.0))
+        role, locked = c.roles[k], c.lower[k] == c.upper[k]
+        counts = (c.lower[k] <= c.upper[k]) & (role != FROZEN) & ~(locked & (role == CURVED))
+        excess = abs(within_limits(c, k, c.positions[k]) - c.positions[k])
+        past = maximum(past, where(counts, excess, 0.0))
     return per_world(c, past) > w.options.tolerance
 
 

@@ -54,6 +54,14 @@ def _prescribe_goals(c: Workspace) -> Number:
 
 
 @inline
+def _count_goals(c: Workspace) -> Number:
+    count = c.zero
+    for k in range(len(c.positions)):
+        count += where(is_set(c.goals[k]), 1.0, 0.0)
+    return count
+
+
+@inline
 def _keep_only_locks(c: Workspace, worlds: Number) -> None:
     for k in range(len(c.positions)):
         kept = is_locked(c, k) | (c.roles[k] == MOVED)
@@ -125,8 +133,10 @@ def project(w: Workspace) -> None:
         longest = largest(c, c.accelerations)
         displace(w, c.accelerations, where(busy, minimum(1.0, _LONGEST_MOVE / longest), 0.0))
         observe(w)
+        goals = _count_goals(c)
         before, gap, last_move = gap, _prescribe_goals(c), longest
         stalled = busy & (gap > maximum(0.5 * before, target)) & (longest < _LONGEST_MOVE)
+        stalled &= per_world(c, _count_goals(c) - goals) == 0.0  # a limit that is met is progress
         conflicts = stalled & ~released & (gap >= w.options.tolerance)  # the goals, with the loops
         if anywhere(conflicts):
             _keep_only_locks(c, conflicts)
