@@ -11,6 +11,7 @@ from __future__ import annotations
 import math
 
 from articulated_sim.engine.physics.aba import is_set
+from articulated_sim.engine.physics.contact.law import SLOP
 from articulated_sim.engine.physics.islands import body_island, find_islands
 from articulated_sim.engine.physics.kinematics import load_bodies, move_bodies, place_bodies
 from articulated_sim.engine.physics.language import (
@@ -23,6 +24,7 @@ from articulated_sim.engine.physics.language import (
     stage,
     where,
 )
+from articulated_sim.engine.physics.motion import displace
 from articulated_sim.engine.physics.spatial import (
     clip,
     copy,
@@ -144,7 +146,8 @@ def _measure_energies(w: Workspace) -> None:
 
 @stage
 def note_heights(w: Workspace, due: Number) -> None:
-    """Before overlaps are parted where `due`, note the potential energy."""
+    """Before overlaps are parted where `due`, note the move and the potential energy."""
+    copy(packed(w).accelerations, packed(w).partings)
     _measure_energies(w)
     for island in range(w.island_count[0]):
         w.unparted[island] = where(due != 0.0, w.energies[island].potential, math.nan)
@@ -172,6 +175,14 @@ def _forget(w: Workspace, island: int, worlds: Number) -> None:
 
 
 @inline
+def _is_sunk(w: Workspace, island: int) -> Number:
+    contacts, gap = w.island_contacts[island], w.zero
+    for j in range(contacts.first, contacts.stop):
+        gap = minimum(gap, w.contacts[w.listed_contacts[j]].gap)
+    return is_set(w.unparted[island]) & (gap < -SLOP * w.options.sink)
+
+
+@inline
 def _rescale(w: Workspace, island: int) -> None:
     """Take an island's excess away. In free flight, its centre of mass keeps to Newton's law."""
     span, members = w.island_coordinates[island], w.island_assemblies[island]
@@ -184,7 +195,7 @@ def _rescale(w: Workspace, island: int) -> None:
     excess = w.excesses[island] + 0.5 * energy.mass * dot(due_drift - drift, due_drift + drift)
     kinetic, most = energy.kinetic - 0.5 * dot(drift, energy.momentum), w.zero + _MOST_SCALE
     driving, travel, due = w.zero, w.zero, w.audited[island] != 0.0
-    missed = stirred = w.miss[0] > w.options.tolerance
+    missed, stirred = w.miss[0] > w.options.tolerance, w.zero != 0.0
     for j in range(span.first, span.stop):
         k = w.listed_coordinates[j]
         driving += 0.5 * w.options.dt * w.efforts[k] * w.velocities[k]
@@ -206,8 +217,11 @@ def _rescale(w: Workspace, island: int) -> None:
     slack = energy.mass * (0.25 * fall + _ROUND_OFF * dot(due_drift, due_drift))
     flung = (travel > _WILD) & (scale < 0.5)  # by a motion that it is not to keep
     overdrawn = finite & (scale == 0.0) & (excess + driving > kinetic + slack)
-    # A halt from rest would come again in every step, so a slight, sound step stands.
-    halts = due & (((~finite | flung) & missed) | (overdrawn & (stirred | (travel > _SLIGHT))))
+    # A halt from rest would come again in every step. So a slight, sound step stands, and so does
+    # the parting of an overlap that may be what jams it.
+    halts = ((~finite | flung) & missed) | (overdrawn & (missed | stirred | (travel > _SLIGHT)))
+    halts &= due
+    parts = halts & ~stirred & _is_sunk(w, island)
     due &= finite
     for j in range(span.first, span.stop):
         k, velocity = w.listed_coordinates[j], w.velocities[w.listed_coordinates[j]]
@@ -216,6 +230,7 @@ def _rescale(w: Workspace, island: int) -> None:
             scaled += dot(w.axes[k], due_drift - scale * drift)
         w.velocities[k] = where(halts, 0.0, where(due, scaled, velocity))
         w.positions[k] = where(halts, w.start_positions[k], w.positions[k])
+        w.tangents[k] = where(parts & (abs(w.partings[k]) < _WILD), w.partings[k], 0.0)
         w.residual[0] = maximum(w.residual[0], where(halts, abs(velocity), 0.0))
     if anywhere(halts):
         _forget(w, island, halts)
@@ -236,8 +251,11 @@ def balance_energy(w: Workspace) -> None:
         copy(c.saved, c.positions)
         copy(c.tangents, c.velocities)
     _measure_energies(w)
+    fill(c.tangents, 0.0)
     for island in range(1, w.island_count[0]):
         if w.options.integrator == MIDPOINT:
             w.excesses[island] += w.energies[island].kinetic + w.energies[island].potential
         if anywhere(w.audited[island] != 0.0):
             _rescale(w, island)
+    if len(w.contacts):
+        displace(w, c.tangents, 1.0)

@@ -58,4 +58,5 @@ class SolverTables:
     bearing = table(SCRATCH, "assembly")  # whether any of its contacts has a force
     flights = table(SCRATCH, "assembly", Vec)  # the momentum that it should end with [kg m/s]
     unparted = table(SCRATCH, "assembly")  # its potential energy before a parting [J], or NaN
+    partings = table(SCRATCH)  # that move [rad]
     energies = table(SCRATCH, "assembly", Energy)

@@ -89,3 +89,12 @@ def test_the_checks_find_a_planted_fault(fault, kinds):
     sim.fault = fault
     script = torture.Script(sim.positions, sim.velocities, np.zeros((3, 1)), np.ones((3, 1)))
     assert set(torture.judge(sim, script, lambda _: 0.0).bad) == kinds
+
+
+def test_wheels_that_jam_in_the_floor_are_still_lifted_out_of_it(robots):
+    (mir,) = (robot for robot in robots if robot.name.endswith("ds__mir.urdf"))  # friction 200
+    sim = asim.Simulation(mir.model("driven"), dt=2e-3)
+    sim.step(20)
+    sim.positions += np.random.default_rng(0).uniform(-0.1, 0.1, len(sim.positions))
+    sim.step(250)
+    assert sim.penetration() < 1e-4
