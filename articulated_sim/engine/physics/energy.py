@@ -11,7 +11,6 @@ from __future__ import annotations
 import math
 
 from articulated_sim.engine.physics.aba import is_set
-from articulated_sim.engine.physics.contact.law import SLOP
 from articulated_sim.engine.physics.islands import body_island, find_islands
 from articulated_sim.engine.physics.kinematics import load_bodies, move_bodies, place_bodies
 from articulated_sim.engine.physics.language import (
@@ -34,6 +33,7 @@ from articulated_sim.engine.physics.spatial import (
     rigid_force,
     tiny,
 )
+from articulated_sim.engine.tables.contact import SLOP
 from articulated_sim.engine.tables.records import MIDPOINT, TREE, Energy, Number
 from articulated_sim.engine.tables.workspace import Workspace
 

@@ -110,7 +110,7 @@ def _enter_limits(w: Workspace, due: Number) -> None:
         c.friction_limit_set[k] = where(is_locked(c, k) | (c.roles[k] == MOVED), 2.0, 1.0)
     if len(w.rows):
         project(w)
-        copy(c.start_velocities, c.velocities)  # the step's audited solve will correct those
+        copy(c.start_velocities, c.velocities)  # its impulse could add energy unseen
         observe(w)
     excuse(w, where(w.residual[0] <= w.options.tolerance, due, 0.0))  # unless a loop forbids it
     _note_start(c)

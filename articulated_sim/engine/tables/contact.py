@@ -9,6 +9,8 @@ from articulated_sim.engine.tables.records import Mat, Number, Span, Spatial, Sy
 
 _LARGEST_MATRIX = 20_000_000  # entries; an island that needs more gets only sweeps
 
+SLOP = 20.0  # sinks: a deeper overlap is no spring's doing, and is parted after the step
+
 
 class ContactLaw(NamedTuple):
     """``force = (rest - acceleration) / softness``, cut to the cone, in the contact's axes."""

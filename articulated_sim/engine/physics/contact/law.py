@@ -25,13 +25,12 @@ from articulated_sim.engine.physics.language import (
 )
 from articulated_sim.engine.physics.smoothing import Branch, constant, greater, per_rest
 from articulated_sim.engine.physics.spatial import clip, dot, tiny
-from articulated_sim.engine.tables.contact import ContactLaw, ContactState
+from articulated_sim.engine.tables.contact import SLOP, ContactLaw, ContactState
 from articulated_sim.engine.tables.records import Mat, Number, Vec
 from articulated_sim.engine.tables.shapes import POINT
 from articulated_sim.engine.tables.workspace import Workspace
 
 G = 9.81  # m/s^2: weighs an island, whatever the world's gravity
-SLOP = 20.0  # sinks: a deeper overlap is no spring's doing, and is parted after the step
 _OVERLOAD = 5.0  # sinks: a blow or a grip that would press farther stiffens the island,
 _STIFFEST = 1e4  # by up to this
 _DAMPING = 30.0  # the least ``k T h`` over the island's mass: no step is short enough to ring

@@ -16,7 +16,6 @@ from articulated_sim.engine.physics.contact.blocks import (
     added_acceleration,
     exert,
 )
-from articulated_sim.engine.physics.contact.law import SLOP
 from articulated_sim.engine.physics.energy import note_heights
 from articulated_sim.engine.physics.joint_laws import lead
 from articulated_sim.engine.physics.language import (
@@ -32,7 +31,7 @@ from articulated_sim.engine.physics.language import (
 )
 from articulated_sim.engine.physics.motion import displace
 from articulated_sim.engine.physics.spatial import dense, dot, outer, reciprocal, tiny, upper
-from articulated_sim.engine.tables.contact import Block
+from articulated_sim.engine.tables.contact import SLOP, Block
 from articulated_sim.engine.tables.records import Number, Sym, Vec
 from articulated_sim.engine.tables.workspace import Workspace
 
