@@ -71,10 +71,6 @@ class Scene:
             raise UnknownNameError.among("entity", name, self.entities)
         return self.entities[name]
 
-    def is_robot(self, name: str) -> bool:
-        """Whether an entity has topics."""
-        return self._files.get(name) in self.robots
-
     def spawn(self, robot: Robot, pose: Frame) -> None:
         """Add a named model. It gets topics if it has a namespace."""
         model = joined(self.live.model, robot, pose)

@@ -209,8 +209,8 @@ def _rescale(w: Workspace, island: int) -> None:
         most = where(driving != 0.0, minimum(most, 1.0), most)
     excess += maximum(w.drive_works[island] - driving, 0.0)  # limits and loops have had their say
     driving = minimum(driving, maximum(driving + w.braking_works[island], 0.0))
-    # What parting has lifted is paid for if it can be, and else is free.
-    lift = where(is_set(w.unparted[island]), energy.potential - w.unparted[island], 0.0)
+    # What parting has lifted is paid for if it can be, and else is free after a sound solve.
+    lift = where(is_set(w.unparted[island]) & ~missed, energy.potential - w.unparted[island], 0.0)
     excess -= where(_scale(driving / kinetic, excess / kinetic) > 0.0, 0.0, maximum(lift, 0.0))
     scale = minimum(_scale(driving / kinetic, excess / kinetic), most)
     fall = w.options.dt * w.options.dt * dot(w.gravity[0], w.gravity[0])
