@@ -175,11 +175,19 @@ def _forget(w: Workspace, island: int, worlds: Number) -> None:
 
 
 @inline
-def _is_sunk(w: Workspace, island: int) -> Number:
-    contacts, gap = w.island_contacts[island], w.zero
+def _keep_parting(w: Workspace, island: int, worlds: Number) -> None:
+    """In those worlds, write a short parting of an island's true overlaps to `tangents`."""
+    span, contacts = w.island_coordinates[island], w.island_contacts[island]
+    gap, longest = w.zero, w.zero + FAST
     for j in range(contacts.first, contacts.stop):
         gap = minimum(gap, w.contacts[w.listed_contacts[j]].gap)
-    return is_set(w.unparted[island]) & (gap < -SLOP * w.options.sink)
+    worlds &= is_set(w.unparted[island]) & (gap < -SLOP * w.options.sink)
+    for j in range(span.first, span.stop):
+        longest = maximum(longest, abs(w.partings[w.listed_coordinates[j]]))
+    for j in range(span.first, span.stop):
+        k = w.listed_coordinates[j]
+        move = FAST / longest * w.partings[k]
+        w.tangents[k] = where(worlds & (abs(move) < math.inf), move, 0.0)
 
 
 @inline
@@ -221,7 +229,6 @@ def _rescale(w: Workspace, island: int) -> None:
     # the parting of an overlap that may be what jams it.
     halts = ((~finite | flung) & missed) | (overdrawn & (missed | stirred | (travel > _SLIGHT)))
     halts &= due
-    parts = halts & ~stirred & _is_sunk(w, island)
     due &= finite
     for j in range(span.first, span.stop):
         k, velocity = w.listed_coordinates[j], w.velocities[w.listed_coordinates[j]]
@@ -230,10 +237,10 @@ def _rescale(w: Workspace, island: int) -> None:
             scaled += dot(w.axes[k], due_drift - scale * drift)
         w.velocities[k] = where(halts, 0.0, where(due, scaled, velocity))
         w.positions[k] = where(halts, w.start_positions[k], w.positions[k])
-        w.tangents[k] = where(parts & (abs(w.partings[k]) < _WILD), w.partings[k], 0.0)
         w.residual[0] = maximum(w.residual[0], where(halts, abs(velocity), 0.0))
     if anywhere(halts):
         _forget(w, island, halts)
+        _keep_parting(w, island, halts & ~stirred)
 
 
 @stage
