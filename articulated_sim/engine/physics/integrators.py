@@ -110,15 +110,14 @@ def _follow_lunges(w: Workspace) -> None:
         copy(c.start_velocities, c.velocities)
         move_bodies(w)
         lunges = find_lunges(w)
-        if lane_count(w) > 1 and anywhere(lunges != 0.0):
-            leave_behind(w, lunges)
-        searches = lane_count(w) == 1 and anywhere(lunges != 0.0)
-        if lane_count(w) == 1 and searches:
-            _measure_contacts(w)
+        found = anywhere(lunges != 0.0)
+        if found:
+            if lane_count(w) > 1:
+                leave_behind(w, lunges)
+            else:
+                _measure_contacts(w)
         copy(c.tangents, c.velocities)
-        if lane_count(w) > 1 or not searches:
-            break
-        if is_crowded(w):
+        if lane_count(w) > 1 or not found or is_crowded(w):
             break
         _load(w)
         write_laws(w)

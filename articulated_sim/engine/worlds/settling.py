@@ -163,17 +163,15 @@ def settle(
 
 
 def _past_limits(world: World) -> Mask:
-    names = "lower", "upper", "limit_stiffness", "limit_damping"
-    (lower, upper, *softness), positions = map(world.table, names), world.positions
-    past = np.maximum(lower - positions, positions - upper) > WIDEST_MISFIT
-    return past & (lower < upper) & (sum(softness) == 0) & (world.table("roles") != LINEAR)
+    ranged = world.hard & ~world.locked & (world.table("roles") != LINEAR)
+    return np.asarray(ranged & (abs(world.overruns()) > WIDEST_MISFIT))
 
 
-def _fetch_kinematic_links(world: World) -> bool:
-    """Put the joints within their limits if moving only kinematic links then closes the loops."""
+def _fetch_kinematic_links(world: World, past: Mask) -> bool:
+    """Put those joints on their limits if moving only kinematic links then closes the loops."""
     closed, moved = world.positions.copy(), world.table("roles") == MOVED
     allowed = closed.clip(world.table("lower"), world.table("upper"))
-    goals = _goals(world, ~is_row(world), np.where(_past_limits(world), allowed, closed))
+    goals = _goals(world, ~is_row(world), np.where(past, allowed, closed))
     if moved.any() and _jump(world, np.where(moved, np.nan, goals), 200) <= world.closure:
         return True
     world.positions[:] = closed
@@ -202,10 +200,11 @@ def settle_start(world: World) -> list[Finding]:
             f"Its loops start {opening:.3g} m open, and joints are moved to close them. "
             "Give start positions that close them."
         )
-    past = [repr(world.layout.coordinates.names[k]) for k in np.flatnonzero(_past_limits(world))]
-    if past and world.layout.looped and _fetch_kinematic_links(world):
+    past = _past_limits(world)
+    if past.any() and world.layout.looped and _fetch_kinematic_links(world, past):
+        axes = ", ".join(repr(world.layout.coordinates.names[k]) for k in np.flatnonzero(past))
         found["loop_open"] = (
-            f"Its loops would close only with {', '.join(past)} past a limit, so its kinematic "
+            f"Its loops would close only with {axes} past a limit, so its kinematic "
             "links are moved to close them. Start those within reach."
         )
     if gap > exact:
